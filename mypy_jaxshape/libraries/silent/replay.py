@@ -14,6 +14,7 @@ from mypy_jaxshape.libraries.silent.uses import History, Use
 from mypy_jaxshape.values import Array, Kind, Unknown, Value
 from mypy_jaxshape.values.arrays import lineage_of, noted_lineages
 from mypy_jaxshape.values.lineage import Lineage, now
+from mypy_jaxshape.values.renaming import Renaming
 
 
 def _leaves(trees: Sequence[Tree]) -> list[Value]:
@@ -49,8 +50,8 @@ class Recording:
         self._gradients = {depth > self._loops for depth in history.gradients[self._counts[1] :]}
         return self
 
-    def replay(self, run: Run, arguments: Sequence[Tree]) -> Replay:
-        replay, chain = Replay(self, arguments), chain_of(run) if self._uses else ()
+    def replay(self, run: Run, arguments: Sequence[Tree], renaming: Renaming | None) -> Replay:
+        replay, chain = Replay(self, arguments, renaming), chain_of(run) if self._uses else ()
         run.spend(len(self._uses) // 4)
         run.state(History).seeded.update({one: (chain + inner, now()) for one, inner in self._seeded.items()})
         for use in self._uses:
@@ -65,8 +66,9 @@ class Recording:
 
 
 class Replay:
-    def __init__(self, recording: Recording, arguments: Sequence[Tree]) -> None:
+    def __init__(self, recording: Recording, arguments: Sequence[Tree], renaming: Renaming | None) -> None:
         self._recording = recording
+        self._renaming = renaming
         self._arguments = arguments
 
     @cached_property
@@ -95,4 +97,4 @@ class Replay:
     def seen_as(self, array: Array, kind: Kind) -> Array:
         seen = seen_as(array, kind)
         seen.lineage = self.counterpart(seen.lineage)
-        return seen
+        return self._renaming.apply(seen) if self._renaming else seen

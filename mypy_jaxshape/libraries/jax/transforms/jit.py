@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from mypy_jaxshape.interpreter import Function, Run, rule
-from mypy_jaxshape.interpreter.evaluation.text import is_constant
 from mypy_jaxshape.interpreter.state.remembering import Remembered
 from mypy_jaxshape.libraries.advice.tracers import TracedCall, in_progress
-from mypy_jaxshape.libraries.arrays.checks.derivatives import Derivative, live_derivative
 from mypy_jaxshape.libraries.arrays.checks.leaks import noting_leaks
 from mypy_jaxshape.libraries.jax.descriptions import described
-from mypy_jaxshape.libraries.jax.pytrees.flattening import Tree, flatten
+from mypy_jaxshape.libraries.jax.pytrees.flattening import flatten
 from mypy_jaxshape.libraries.jax.transforms import on_its_own
 from mypy_jaxshape.libraries.jax.transforms.static_arguments import check_static, static_places
+from mypy_jaxshape.libraries.jax.transforms.traces import Signature
 from mypy_jaxshape.libraries.jax.transforms.tracing import (
     STATIC_REPAIR,
-    Seeing,
     as_array,
     as_decorator,
     convert,
@@ -35,74 +33,8 @@ from mypy_jaxshape.libraries.jax.transforms.tracing import (
 )
 from mypy_jaxshape.libraries.python.functions import name_of
 from mypy_jaxshape.libraries.silent import donated, frozen, keys, recompile, states, static_self, uses  # noqa: F401
-from mypy_jaxshape.libraries.silent.replay import Recording, Replay
-from mypy_jaxshape.values import (
-    MISSING,
-    Array,
-    Bound,
-    Instance,
-    Keywords,
-    Rule,
-    Unknown,
-    Value,
-    fresh_copy,
-    scalar_type,
-)
-
-
-def _fingerprint(run: Run, tree: Tree, filtered: bool) -> Hashable:
-    """Equal for two trees that jit would trace alike."""
-    value, node = tree.value, tree.node
-    if node is not None and tree.fingerprint is None:
-        static = node.static
-        if static is not None:
-            static = tuple(map(_identity, static.values())) if isinstance(static, dict) else _identity(static)
-        parts = [_fingerprint(run, child, filtered) for child in tree.children]
-        tree.fingerprint = node.kind, node.keys, static, *parts
-    if node is not None:
-        return tree.fingerprint
-    if type(value) is not Array and not filtered and scalar_type(value) in (int, float):
-        value = as_array(run, value) or value  # as a step count is, after the first step
-    if type(value) is Array:
-        tags = tuple([tag.fingerprint for tag in value.tags]) if value.tags else ()
-        return value.dims, value.dtype, value.weak, value.outer, value.derivative and live_derivative(value), tags
-    if isinstance(value, Unknown):
-        return Unknown, value.inert
-    return _identity(value) if filtered or tree.vague else scalar_type(value) or _identity(value)
-
-
-def _as_jax_has_it(run: Run, mark: Hashable) -> Hashable:
-    """JAX uses a trace again under another `grad`."""
-    if not run.tracing.depth or type(mark) is not tuple:
-        return None if isinstance(mark, Derivative) else mark
-    return tuple([_as_jax_has_it(run, part) for part in mark])
-
-
-class _Same:
-    """Equal only for one very object. It holds that, since the id of one that is freed is used again."""
-
-    __slots__ = ("value",)
-
-    def __init__(self, value: Value) -> None:
-        self.value = value
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and self.value is other.value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-
-def _identity(value: Value) -> Hashable:
-    return (scalar_type(value) or type(value), value) if is_constant(value) else _Same(value)
-
-
-def _static_identity(value: Value) -> Hashable:
-    """An object that computes its own hash is traced again once it has changed."""
-    if type(value) is Instance and isinstance(value.cls.lookup("__hash__"), Function):
-        return _Same(value), *map(_identity, value.attributes().values())
-    return _identity(value)
-
+from mypy_jaxshape.libraries.silent.replay import Recording
+from mypy_jaxshape.values import MISSING, Bound, Instance, Keywords, Rule, Unknown, Value, scalar_type
 
 # Each is called with the copies of the arguments that a jitted function got, once its result is taken apart.
 AFTER_JIT: list[Callable[[Run, Value], None]] = []
@@ -117,30 +49,6 @@ def with_options(run: Run, fun: Value, options: Keywords, call: Call) -> Call:
     for read in OPTION_READERS:
         call = read(run, fun, options, call)
     return call
-
-
-class _Trace(NamedTuple):
-    result: Tree
-    effects: Remembered
-    recording: Recording
-
-
-def _another(value: Value, replay: Replay) -> Value:
-    copy = value if type(value) is Array else fresh_copy(value, 0)
-    if isinstance(value, Unknown) and isinstance(copy, Unknown):
-        copy.unless_none, copy.if_array = fresh_copy(value.unless_none, 0), value.if_array
-        copy.lineage = replay.counterpart(value.lineage)
-    return copy
-
-
-def _traces() -> dict[Hashable, _Trace]:
-    return {}
-
-
-@rule("jax.clear_caches")
-def clear_caches(run: Run) -> None:
-    run.state(_traces).clear()
-    run.state(frozen.kept_traces).clear()
 
 
 @contextmanager
@@ -187,26 +95,12 @@ def call_traced(
         check_static(run, function, given[key], trees.values())
     if run.path.loops and name in recompile.COMPILING:
         recompile.called(run, function)
-    # Like JAX, trace once for each kind of arguments. Training loops are cheap because of this.
-    traces = run.state(_traces)
-    mark = (
-        _Same(function),
-        run.tracing.modes,
-        *(
-            (key, _fingerprint(run, trees[key], filtered) if key in trees else _static_identity(value))
-            for key, value in given.items()
-        ),
-    )
-    earlier = traces.get(mark)
-    see: Seeing = seen_as
-    is_compiled = name in recompile.COMPILING
-    kept = frozen.called(run, function, _as_jax_has_it(run, mark) if is_compiled else None, given, trees)
-    if earlier and earlier.effects.serve(run):
-        result, replay = earlier.result, earlier.recording.replay(run, list(trees.values()))
-        see = replay.seen_as
-        if any(type(leaf.value) is Unknown for leaf in result.leaves()):  # this call's are other values
-            result = flatten(run, result.rebuild(run, lambda leaf: _another(leaf.value, replay)))
+    signature = Signature(run, function, given, trees, filtered)
+    kept = frozen.called(run, function, signature.as_jax_has_it if name in recompile.COMPILING else None, given, trees)
+    if earlier := signature.recall():
+        result, see = earlier
     else:
+        trees, see = signature.trees, seen_as
         seen = given | {
             key: with_kind(run, tree, tracer_kind(run)) if filtered else trace(run, tree, role, STATIC_REPAIR)
             for key, tree in trees.items()
@@ -225,7 +119,7 @@ def call_traced(
         for check in AFTER_JIT if is_jit else ():
             check(run, tuple(seen.values()))
         if cached() if callable(cached) else cached:
-            traces[mark] = _Trace(result, effects.close(run), recording.close(run))
+            signature.remember(result, effects.close(run), recording.close(run))
     if filtered:
         return with_kind(run, result, result_kind(run), see)
     return untrace(run, result, f'what "{name_of(function)}" returns under {name}', see=see)
