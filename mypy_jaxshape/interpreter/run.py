@@ -94,7 +94,7 @@ class Run:
     def set_items(self, series: Series, items: Items) -> None:
         self.heap.write(series, CONTENTS, items)
         if series.aliases:
-            update_aliases(self.heap, series)
+            self.spend(update_aliases(self.heap, series) // 2)
 
     def set_entries(self, keyed: Keyed, entries: Entries | None) -> None:
         if isinstance(keyed, Dict) and keyed.owner is not None:
@@ -103,7 +103,7 @@ class Run:
             keyed.described, keyed.typical = {}, None
         self.heap.write(keyed, CONTENTS, entries)
         if keyed.aliases:
-            update_aliases(self.heap, keyed)
+            self.spend(update_aliases(self.heap, keyed) // 2)
 
     def at(self, node: ast.AST, operands: Sequence[Value] = ()) -> None:
         """Name the operation that a failure would be reported at. A lone operand is the node's own value."""

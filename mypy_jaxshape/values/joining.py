@@ -270,8 +270,8 @@ def _blank_copy(store: Store) -> Store:
     return store.like(None) if isinstance(store, Dict) else Set(None)
 
 
-def update_aliases(heap: Heap, changed: Container) -> None:
-    """A weak update: each may have changed with it, or not."""
+def update_aliases(heap: Heap, changed: Container) -> int:
+    """A weak update: each may have changed with it, or not. Gives their number."""
     reached, seen = [changed], {changed}
     for one in reached:  # grows on the way
         # Two that were joined are no aliases of each other.
@@ -283,6 +283,7 @@ def update_aliases(heap: Heap, changed: Container) -> None:
     # Only now, as joining contents that lead back to these containers gives them more aliases.
     for alias in reached[1:]:
         heap.write(alias, CONTENTS, Joiner().join_cell(alias, alias.cells[CONTENTS], changed.cells[CONTENTS]))
+    return len(reached) - 1
 
 
 def join_all(values: Sequence[Value]) -> Value:
