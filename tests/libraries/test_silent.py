@@ -494,3 +494,12 @@ def test_a_search_compiles_for_each_candidate_anyway():
                 w = jax.jit(lambda w: w - x)(w)  # E: jax-recompile
         """
     )
+
+
+def test_a_function_may_be_compiled_in_one_round():
+    check("""
+        def run(loader):
+            for i, y in enumerate(loader):
+                if i == 0:
+                    print(jax.jit(lambda x: x + 1)(y))  # E: jax-suspect
+    """)

@@ -1,6 +1,6 @@
 """`jax-key`, and the code that only looks like it."""
 
-from tests.support import IMPORTS, check
+from tests.support import IMPORTS, check, findings
 
 R = f"{IMPORTS}; from jax import random"
 
@@ -524,3 +524,67 @@ def test_jit_may_keep_a_key_that_nothing_draws_with():
     """
     for case in ((False, "", ""), (True, "  # E: jax-frozen", "  # E: jax-suspect")):
         check(program % case, R)
+
+
+def test_a_draw_may_be_used_only_where_the_other_is_not_made():
+    program = """
+        def loss(key, joint):
+            z = random.normal(key, (3,))
+            total = 0.0
+            if %s:
+                total += z.sum()
+            if joint:
+                total += random.normal(key, (3,)).sum()  # E: %s
+            return total
+    """
+    check(program % ("not joint", "jax-suspect"), R)
+    check(program % ("joint", "jax-key"), R)
+
+
+def test_only_layers_of_one_class_start_alike():
+    check(
+        """
+        import equinox as eqx
+        def block(key):
+            return eqx.nn.MultiheadAttention(2, 8, key=key), eqx.nn.Linear(8, 8, key=key)  # E: jax-suspect
+        def twins(key):
+            return eqx.nn.Linear(8, 8, key=key), eqx.nn.Linear(8, 8, key=key)  # E: jax-key
+        """,
+        R,
+    )
+
+
+NOISY_MODEL = """
+import flax.linen as nn
+class Net(nn.Module):
+    @nn.compact
+    def __call__(self, x):
+        return nn.Dropout(0.1, deterministic=False)(nn.Dense(3)(x))
+x = jnp.ones((2, 3))
+params = Net().init(random.key(0), x)
+"""
+
+
+def test_a_seed_is_blamed_where_it_is_made_for_training():
+    program = """
+def loss(params):
+    key = random.key(1)
+    return Net().apply(params, x, rngs={"dropout": key}).mean()
+def metric(params):
+    return Net().apply(params, x, rngs={"dropout": random.key(1)}).mean()
+for step in range(10):
+    params = jax.tree.map(jnp.subtract, params, jax.grad(loss)(params))
+    print(metric(params))
+"""
+    found = findings(f"{R}\n{NOISY_MODEL}{program}")
+    assert [one.span.line for one in found if one.code == "jax-key"] == [12]
+
+
+def test_a_search_over_inputs_may_hold_the_noise_fixed():
+    program = """
+def speed(state):
+    return jnp.sum((Net().apply(params, state, rngs={"dropout": random.key(0)}) - state) ** 2)
+for _ in range(100):
+    x = x - jax.grad(speed)(x)
+"""
+    check(NOISY_MODEL + program, R)

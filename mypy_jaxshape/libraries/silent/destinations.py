@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 
 from mypy_jaxshape.interpreter.source.syntax import last_name, nodes_in, once_per_node, root_name, walk_scope
 from mypy_jaxshape.libraries.silent.reporting import Place
@@ -68,12 +69,32 @@ def _conditions(node: ast.AST) -> list[ast.expr]:
     return node.args[:1] if isinstance(node, ast.Call) and last_name(node.func) in _SELECTING else []
 
 
+def _arms(scope: ast.AST) -> Iterator[tuple[str, bool, list[ast.AST]]]:
+    """Each with its condition, and the answer that leads to it."""
+    for node in nodes_in(scope, ast.If):
+        test, answer = node.test, True
+        while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            test, answer = test.operand, not answer
+        yield ast.dump(test), answer, walk_scope(node.body)
+        yield ast.dump(test), not answer, walk_scope(node.orelse)
+
+
+def _excluded_by(scope: ast.AST, operation: ast.AST) -> set[ast.AST]:
+    """What stands under the opposite of a condition that an operation is under."""
+    arms = list(_arms(scope))
+    opposite = {(test, not answer) for test, answer, nodes in arms if operation in nodes}
+    return {node for test, answer, nodes in arms if (test, answer) in opposite for node in nodes}
+
+
 class Destinations:
-    def __init__(self, place: Place) -> None:
+    """With another operation `beside` it, only on the paths that have both."""
+
+    def __init__(self, place: Place, beside: ast.AST | None = None) -> None:
         self._origin, self._scope = place.node, place.scope
+        excluded = _excluded_by(place.scope, beside) if beside else ()
         self._reached, pending, users = set[ast.AST](), [place.node], _users(place.scope)
         while pending:
-            if (node := pending.pop()) not in self._reached:
+            if (node := pending.pop()) not in self._reached and node not in excluded:
                 self._reached.add(node)
                 pending += users.get(node, ())
 

@@ -37,7 +37,7 @@ def drawn_twice(run: Run, last: Use, second: Use) -> None:
         return _leafwise(run, first, second, depth, "draws with", _SAME_BITS)
     if _take_other_parts(first.chain[depth], second.chain[depth]):
         return None
-    is_common, is_own = _may_be_common(first, second, depth), is_seeded_in(run, second, depth)
+    is_common, is_own = _may_be_common(first, second, depth), is_seeded_in(second, depth)
     if is_common and is_own:
         return None
     places = first.chain[depth], second.chain[depth]
@@ -50,16 +50,17 @@ def drawn_twice(run: Run, last: Use, second: Use) -> None:
 
 
 def _split_twice(run: Run, first: Use, second: Use) -> None:
-    """Most second splits give keys for something else and do no harm, but two layers start with like weights."""
+    """Most second splits give keys for something else and do no harm, but two layers of a class start alike."""
     if (depth := _fork(first.chain, second.chain)) is None:
         return
     there, here, harm = first.chain[depth], second.chain[depth], "both get the same keys"
     if here.node is there.node:
         return _leafwise(run, first, second, depth, "splits", harm)
     are_layers = all(use.detail == INITIALIZES and len(use.chain) == depth + 1 for use in (first, second))
-    is_own = is_seeded_in(run, second, depth)
+    is_own = is_seeded_in(second, depth)
     if not _take_other_parts(there, here) and (are_layers or not is_own):
-        is_sure = are_layers and not is_own and _both_matter((there, here)) and not _is_scaffolding(here)
+        are_twins = are_layers and callee(there.node) == callee(here.node)
+        is_sure = are_twins and not is_own and _both_matter((there, here)) and not _is_scaffolding(here)
         _report(run, first, second, depth, "splits", harm, is_sure=is_sure)
     return None
 
@@ -86,7 +87,7 @@ def _leafwise(run: Run, first: Use, second: Use, depth: int, verb: str, harm: st
         # Integers, single numbers and whatever a helper draws are often choices that all leaves are to share.
         is_noise = second.detail != SPLITS_FIRST and len(second.chain) == depth + 2
         is_noise &= is_shaped_like_data(second.chain[-1])
-        is_sure = is_noise and not is_seeded_in(run, second, depth) and not _is_scaffolding(here)
+        is_sure = is_noise and not is_seeded_in(second, depth) and not _is_scaffolding(here)
         report(run, second.chain, Code.KEY, message, repair, notes, is_sure=is_sure)
 
 
@@ -126,7 +127,7 @@ def _may_be_common(first: Use, second: Use, depth: int) -> bool:
 
 
 def _both_matter(places: tuple[Place, Place]) -> bool:
-    both = [Destinations(place) for place in places]
+    both = [Destinations(place, beside=other.node) for place, other in (places, places[::-1])]
     return all(one.leaves and not one.is_an_example for one in both) and not all(one.is_an_option for one in both)
 
 

@@ -20,7 +20,6 @@ from mypy_jaxshape.libraries.silent.key_uses import (
     is_seeded_in,
     is_shaped_like_data,
     is_training_noise,
-    seeding,
 )
 from mypy_jaxshape.libraries.silent.reporting import Chain, callee, report
 from mypy_jaxshape.libraries.silent.uses import History, Use
@@ -34,18 +33,18 @@ def _blamed() -> dict[Hashable, Loop]:
     return {}
 
 
-def _is_seeded_factory(run: Run, use: Use) -> bool:
+def _is_seeded_factory(use: Use) -> bool:
     """Whether the draw is in a function that has its own seed and defines another, as one that makes a layer does."""
     definition = use.chain[-1].frame and use.chain[-1].frame.definition
     is_factory = any(isinstance(one, ast.FunctionDef) for one in body_of(definition)) if definition else False
-    is_seeded = any(one.frame and one.frame.definition is definition for one in seeding(run, use.lineage)[0][-1:])
+    is_seeded = any(one.frame and one.frame.definition is definition for one in use.seeded_at[-1:])
     return is_factory and is_seeded and not is_shaped_like_data(use.chain[-1])
 
 
 def _is_unmeant(run: Run, use: Use, loop: Loop, depth: int) -> bool:
     """Whether other numbers are wanted in each round."""
     here, is_counted = use.chain[depth], repetition.is_counted(loop)
-    if depth < len(use.chain) - 1 and (use.detail == INITIALIZES or _is_seeded_factory(run, use)):
+    if depth < len(use.chain) - 1 and (use.detail == INITIALIZES or _is_seeded_factory(use)):
         return False  # a helper may build a model only for its structure
     if use.detail in _PICKING and Destinations(use.chain[-1]).rearranges:
         return False  # one shuffle after another gives a new order all the same
@@ -65,7 +64,7 @@ def _is_unmeant(run: Run, use: Use, loop: Loop, depth: int) -> bool:
     if any(Destinations(place).is_only_shown for place in (here, *traced)):
         return False  # it runs to be timed, or a tutorial shows this very mistake
     if depth == len(use.chain) - 1 and use.detail != OF_STREAM:
-        return is_counted or (use.detail not in _PICKING and not is_seeded_in(run, use, depth))
+        return is_counted or (use.detail not in _PICKING and not is_seeded_in(use, depth))
     return not loop.last_gradient and is_counted and (loop.is_traced or repetition.only_repeats(loop, here.node))
 
 
@@ -84,7 +83,7 @@ def each_round(run: Run, use: Use, loop: Loop) -> None:
         is_paired or loop.last_gradient or use.detail == INITIALIZES or repetition.is_sweep(loop, use.chain)
     ):
         return  # arrays are shuffled alike, an evaluation has a key of its own, or variants are compared
-    chain, time = seeding(run, use.lineage)
+    chain, time = use.seeded_at, use.seeded_when
     if chain and (time > loop.round_began or any(chain[-1].frame is place.frame for place in use.chain[depth + 1 :])):
         message = f"{callee(chain[-1].node)} makes the same key in every round, so each draws the same numbers"
         repair = "make the key once, before the loop, and split it in each round"
@@ -109,7 +108,7 @@ def each_round(run: Run, use: Use, loop: Loop) -> None:
 
 def each_call(run: Run, use: Use) -> None:
     """A compiled function is checked on its own. It is there to be called again, above all if it takes a gradient."""
-    chain = seeding(run, use.lineage)[0]
+    chain = use.seeded_at
     is_constant = use.lineage.root is run.state(History).seeds and chain and not run.path.loops
     if is_constant and is_training_noise(use) and not any(place.is_in_test for place in use.chain):
         here, draw = chain[-1], use.chain[-1]

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from mypy_jaxshape.interpreter import Run
-from mypy_jaxshape.libraries.silent.reporting import Chain, Place
-from mypy_jaxshape.libraries.silent.uses import History, Use
+from mypy_jaxshape.libraries.silent.reporting import Place
+from mypy_jaxshape.libraries.silent.uses import Use
 from mypy_jaxshape.values import Array, Value
 from mypy_jaxshape.values.lineage import Lineage
 
@@ -17,15 +16,9 @@ WEIGHS = "weighs"  # it picks items by their chances
 INITIALIZES, OF_STREAM, HANDED_ON = "initializes", "of a stream", "handed on"
 
 
-def seeding(run: Run, lineage: Lineage) -> tuple[Chain, int]:
-    """Where and when the key that it stems from was made of a seed."""
-    seeded = run.state(History).seeded
-    return next((seeded[one] for one in lineage.ancestry() if one in seeded), ((), 0))
-
-
-def is_seeded_in(run: Run, use: Use, depth: int) -> bool:
+def is_seeded_in(use: Use, depth: int) -> bool:
     """Whether the function at this depth has the seed itself, as one that makes dummy data does."""
-    return any(place.frame is use.chain[depth].frame for place in seeding(run, use.lineage)[0][depth:])
+    return any(place.frame is use.chain[depth].frame for place in use.seeded_at[depth:])
 
 
 def is_shaped_like_data(draw: Place) -> bool:

@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 from mypy_jaxshape.interpreter import Function, Run, limits, registry
 from mypy_jaxshape.interpreter.source.effects import effects_of
 from mypy_jaxshape.interpreter.source.syntax import body_of, nodes_in, once_per_node
 from mypy_jaxshape.interpreter.state.observers import WORTH_FOLLOWING
-from mypy_jaxshape.libraries.arrays.checks.derivatives import differentiating
+from mypy_jaxshape.libraries.arrays.checks.derivatives import differentiating, live_derivative
+from mypy_jaxshape.libraries.jax.pytrees.flattening import flatten
 from mypy_jaxshape.libraries.silent import uses
 from mypy_jaxshape.libraries.silent.dependence import outer_value
 from mypy_jaxshape.libraries.silent.host_values import HostValues
 from mypy_jaxshape.libraries.silent.key_pairs import SPLIT, drawn_twice
 from mypy_jaxshape.libraries.silent.key_rounds import each_call, each_round
-from mypy_jaxshape.libraries.silent.key_uses import (
-    HANDED_ON,
-    INITIALIZES,
-    OF_STREAM,
-    is_of_stream,
-    is_split_off,
-    seeding,
-)
+from mypy_jaxshape.libraries.silent.key_uses import HANDED_ON, INITIALIZES, OF_STREAM, is_of_stream, is_split_off
 from mypy_jaxshape.libraries.silent.reporting import chain_of
 from mypy_jaxshape.libraries.silent.spelling import names_called
 from mypy_jaxshape.libraries.silent.unknown_objects import may_renew_parts
@@ -71,6 +65,15 @@ def streamed(run: Run, key: Value) -> None:
     _use(run, REPEATED, key, OF_STREAM)
 
 
+def is_studied(run: Run, variables: Value, inputs: Sequence[Value]) -> bool:
+    """Whether a model is differentiated by its input alone. A search or a Jacobian wants its noise held fixed."""
+
+    def is_live(values: Iterable[Value]) -> bool:
+        return any(type(value) is Array and live_derivative(value) for value in values)
+
+    return is_live(inputs) and not is_live(leaf.value for leaf in flatten(run, variables).leaves())
+
+
 def seeded(run: Run, seed: Value) -> Lineage | None:
     history = run.state(History)
     if is_int(seed) or type(seed) is Unknown:
@@ -87,7 +90,7 @@ def split(run: Run, key: Value) -> Lineage | None:
     is_for_a_layer = not run.frame.checked and getattr(run.frame.definition, "name", "") == "__init__"
     if not _use(run, SPLIT, key, INITIALIZES if is_for_a_layer else ""):
         return lineage.child("split")
-    run.state(History).seeded[fresh := Lineage()] = seeding(run, lineage)
+    run.state(History).seeded[fresh := Lineage()] = run.state(History).seeding(lineage)
     return fresh
 
 

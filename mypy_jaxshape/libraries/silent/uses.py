@@ -40,6 +40,7 @@ class Use:
         self.is_nested = is_nested
         self.is_in_loss = bool(run.state(differentiating))
         self.time = now()
+        self.seeded_at, self.seeded_when = run.state(History).seeding(lineage)  # the same seed may be used again
         self.rounds = [(loop, loop.round) for loop in run.path.loops]
         self.cell = lineage, act, *[place.node for place in chain]
 
@@ -65,6 +66,10 @@ class History:
         self.mapping: list[int] = []  # for each vmap in progress, the number of loops that it was called in
         self.seeds = Lineage()  # the keys that are made of seeds are its children
         self.seeded: dict[Lineage, tuple[Chain, int]] = {}  # where and when each was last made
+
+    def seeding(self, lineage: Lineage) -> tuple[Chain, int]:
+        """Where and when the key that it stems from was made of a seed."""
+        return next((self.seeded[one] for one in lineage.ancestry() if one in self.seeded), ((), 0))
 
 
 def _loop_between(earlier: Use, later: Use) -> tuple[Loop, int] | None:

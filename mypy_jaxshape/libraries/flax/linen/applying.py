@@ -153,7 +153,7 @@ def _run(
         stack.pop()
         names, drawn[:] = dict.fromkeys(drawn), outer
     if not initializing:
-        for name in names:
+        for name in names if not keys.is_studied(run, variables, args) else ():
             keys.streamed(run, (scope.rngs or {}).get(name))
         if scope.mutable("batch_stats"):
             old, new = (thaw((held(one) or {}).get("batch_stats")) for one in (variables, scope.changing))
