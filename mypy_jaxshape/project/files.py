@@ -32,13 +32,14 @@ class File:
         self.folder = path if os.path.isdir(path) else os.path.dirname(path)
         self.is_package = path == self.folder or os.path.basename(path).startswith("__init__.")
         self.is_loose = first_party and self.folder in (root, path)  # in a folder without `__init__`
+        self.has_taken_name = False  # it lies in a bare folder, so only its path tells it from a library
         self.home = root  # where its path starts in a message
         self.earlier: Syntax | None = None  # the file as it was before the project was last edited
 
     @cached_property
     def unique_name(self) -> str:
         """Outside any package, `utils/random.py` is neither the library of that name nor `data/random.py`."""
-        is_taken = self.is_loose and "." not in self.name
+        is_taken = self.has_taken_name or (self.is_loose and "." not in self.name)
         return os.path.join(os.curdir, os.path.relpath(self.path, self.home)) if is_taken else self.name
 
     @cached_property

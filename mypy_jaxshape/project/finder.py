@@ -61,6 +61,10 @@ class Finder(Generic[F]):
         name = self.mypy_name(path) if root == os.path.dirname(path) else _dotted(path, root)
         file = self._file(path, name, root, first_party=True)
         file.home = project_folder(path, self.listing) if file.is_loose else root
+        package = name.partition(".")[0]
+        if package in ARRAY_LIBRARIES or package in sys.stdlib_module_names or self.is_installed(package):
+            top = project_folder(path, self.listing)
+            file.has_taken_name = root not in (top, os.path.join(top, "src"), *self.roots)
         return file
 
     def mypy_name(self, path: str) -> str:

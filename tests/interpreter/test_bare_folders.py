@@ -15,6 +15,10 @@ LAYOUTS = {
         "utils/random.py": "def randint(low, high): return 3\n",
         "train.py": f"{JNP}from utils.random import randint\njnp.ones(randint(0, 9)).reshape(4)\n",
     },
+    "a package with a library's name": {
+        "tools/numpy/__init__.py": "def eye(n): return 3\n",
+        "train.py": f"{JNP}import tools.numpy as own\njnp.ones(own.eye(2)).reshape(4)\n",
+    },
     "one name in two folders": {
         "a/sizes.py": "WIDTH = 3\n",
         "b/sizes.py": "WIDTH = 5\n",
