@@ -105,3 +105,11 @@ def test_a_static_object_with_its_own_hash_is_traced_again_once_changed():
         sized.width = 5
         sized.zeros()
     """)
+
+
+def test_what_cannot_be_taken_apart_is_not_its_own_jacobian():
+    check("""
+        def rows(x):
+            return [x for _ in range(int(input()))]
+        jax.jacobian(rows)(jnp.ones(3))[0][0, 1]
+    """)

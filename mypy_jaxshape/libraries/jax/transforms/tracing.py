@@ -95,10 +95,18 @@ def _advice(tree: Tree, leaf: Tree) -> str:
 
 
 def convert(run: Run, value: Value, change: Callable[[Array], Value], role: str, repair: str = "") -> Value:
-    """A copy of a tree of arrays with each one changed. What is vague stays as it is."""
+    """A copy of a tree of arrays with each one changed. What is vague stays as it is, so shapes must too."""
     tree = value if isinstance(value, Tree) else flatten(run, value)
     return tree.rebuild(
         run, lambda leaf: leaf.value if leaf.vague else change(leaf_array(run, tree, leaf, role, repair))
+    )
+
+
+def replace_arrays(run: Run, value: Value, change: Callable[[Array], Value], role: str) -> Value:
+    """The same for a change of any kind, after which what is vague is not known."""
+    tree = flatten(run, value)
+    return tree.rebuild(
+        run, lambda leaf: forgotten(leaf.value) if leaf.vague else change(leaf_array(run, tree, leaf, role, ""))
     )
 
 
