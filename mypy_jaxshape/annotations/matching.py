@@ -166,7 +166,8 @@ class Bindings:
         if name and name.isidentifier() and not _may_be_a_node(hint.parts[0]):
             first, owner = self.trees.setdefault(name, (value, self._owner))
             if first is not value and (difference := self.context.difference(first, value)):
-                return Mismatch(Code.TREE, value, hint, f'its structure is not "{name}" of {owner}: {difference}')
+                reason = f'{difference}, so its structure is not "{name}" of {owner}'
+                return Mismatch(Code.TREE, value, hint, reason, other=owner)
         leaf_hint = hint.parts[0]
         if not isinstance(leaf_hint, (ArrayHint, UnionHint)):
             return None

@@ -450,3 +450,23 @@ def test_an_unknown_base_class_may_compare_as_an_array():
         def rows(ids: Ids):
             return jnp.cumsum(ids == 0, axis=-1)[:, None, :]
     """)
+
+
+def test_a_stored_flag_may_be_tied_to_the_arguments():
+    check("""
+        def intensity(field, polarized):
+            return field.sum(2) if polarized else field
+        def strongest(field):
+            return field.sum(2) if field.max() > 1 else field  # E: jax-shape
+        field = jnp.ones((4, 4))
+        intensity(field, jnp.where(field.ndim == 3, True, False))
+        strongest(field)
+    """)
+
+
+def test_a_guard_against_an_empty_list_is_not_about_shapes():
+    check("""
+        files = []
+        if len(files) == 0:
+            raise ValueError("add your paths")
+    """)

@@ -223,3 +223,38 @@ def test_a_record_may_be_one_slice_of_what_it_declares():
         def slip(state: State):
             return lax.cond(state.tokens > 0, lambda: 0, lambda: 1)  # E: jax-branch
     """)
+
+
+def test_no_annotation_counts_while_jax_rebuilds_a_record():
+    check("""
+        from typing import NamedTuple
+        @jax.tree_util.register_pytree_node_class
+        class Lens(NamedTuple):
+            focus: Float[Array, ""]
+            def tree_flatten(self) -> tuple[tuple[Float[Array, ""]], None]:
+                return (self.focus,), None
+            @classmethod
+            def tree_unflatten(cls, aux, children: tuple[Float[Array, ""]]):
+                return cls(*children)
+        stacked = jax.vmap(Lens)(jnp.ones(3)).focus  # S: float32[3]
+        jax.tree.leaves(jax.tree.map(jnp.isfinite, Lens(jnp.ones(()))))
+        Lens.tree_unflatten(None, (jnp.ones(3),))  # E: jax-annotation
+    """)
+
+
+def test_a_tree_that_is_none_may_be_what_a_condition_tests():
+    check("""
+        def put(tree: PyTree[Array, "T"], values: PyTree[Array, "T"]):
+            return tree
+        if np.full(4, False)[0]:
+            put(None, {"w": jnp.ones(2)})
+        put([jnp.ones(2)], {"w": jnp.ones(2)})  # E: jax-annotation: its structure is not "T" of "tree"
+    """)
+
+
+def test_a_function_that_is_annotated_as_an_array_may_be_mapped():
+    check("""
+        def apply(rows: jax.Array, function: jax.Array):
+            return jax.vmap(function)(rows), lax.cond(True, function, function, rows)
+        jax.vmap(jnp.ones(3))  # E: jax-call: needs a function
+    """)

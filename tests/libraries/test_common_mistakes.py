@@ -180,3 +180,11 @@ def test_data_from_a_file_is_traced_only_as_an_argument_of_jit():
         if fine(data)["n"] > 2:
             jax.jit(lambda n: jnp.ones(3) if n > 2 else jnp.ones(2), static_argnums=0)(data["n"])
     """)
+
+
+def test_unknown_sizes_are_no_dtype():
+    check("""
+        def covariances(x):
+            n, d = x.shape
+            return np.zeros(n, d)  # E: jax-dtype: a shape is one tuple
+    """)

@@ -112,7 +112,7 @@ def bind_contract(run: Run, function: Function, variables: Keywords) -> BoundCon
     if function.contracts is None:
         with function.scope.source.making():
             function.contracts = contracts_of(run, function)
-    if not function.contracts:
+    if not function.contracts or run.tracing.moving_leaves:
         return None
     callee, source = function.name.rpartition("<locals>.")[2], function.scope.source
     bound = [BoundContract(run, callee, contract, variables) for contract in function.contracts]
@@ -137,6 +137,8 @@ def bind_contract(run: Run, function: Function, variables: Keywords) -> BoundCon
 
 def check_fields(run: Run, instance: Instance) -> None:
     """For the rules of dataclasses and their kin: check a new instance against its fields' annotations."""
+    if run.tracing.moving_leaves:
+        return None
     bindings, cls = new_bindings(run, {"self": instance}), instance.cls
     # Transforms add and remove axes of a record's fields, which can have but one annotation.
     may_be_mapped = run.tracing.depth or "_fields" in cls.cells
@@ -153,6 +155,7 @@ def check_fields(run: Run, instance: Instance) -> None:
         is_stacked |= mismatch is not None
     if run.whole_program and run.frame.checked and not is_stacked:
         _fill_fields(run, instance, Claim(bindings, "", (), declare(run)))
+    return None
 
 
 def _fill_fields(run: Run, instance: Instance, shared: Claim) -> None:
@@ -186,6 +189,8 @@ def _scope_sizes() -> dict[Scope, dict[str, tuple[Dim, str]]]:
 
 def annotated_value(run: Run, hint: Hint, value: Value, node: ast.AnnAssign) -> Value:
     """Check a variable against its annotation. It shares the axis names of the function's signature."""
+    if run.tracing.moving_leaves:
+        return value
     frame, name = run.frame, ast.unparse(node.target)
     bindings, owner = new_bindings(run, frame.scope.cells), f'"{name}"'
     if frame.bound_contract:

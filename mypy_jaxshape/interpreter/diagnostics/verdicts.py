@@ -73,7 +73,7 @@ def settle(run: Run, failure: Failure) -> bool:
 
 def warn(run: Run, failure: Failure) -> None:
     """Report something that does not stop the program."""
-    if run.path.suppression_depth:
+    if run.path.suppression_depth or (run.path.branch_depth and any(map(_is_unfilled, failure.values))):
         return run.path.note_dead_end()
     if failure.finding is None:
         prepare(run, failure)

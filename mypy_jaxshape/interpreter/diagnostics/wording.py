@@ -25,6 +25,7 @@ from mypy_jaxshape.values import (
     Store,
     Unknown,
     Value,
+    scalar_type,
     show,
 )
 
@@ -152,7 +153,8 @@ def _fill(run: Run, template: str, values: tuple[Value, ...], here: Origin) -> s
 
 def _in_brief(value: Value) -> str:
     """A model or a large tree loses its inner levels."""
-    views = (show(value, depth=depth, width=3) for depth in (2, 1))
+    is_shape = isinstance(value, tuple) and all(item is None or scalar_type(item) is int for item in value)
+    views = (show(value, depth=depth, width=8 if is_shape else 3) for depth in (2, 1))
     return next((view for view in views if len(view) <= _LONGEST_VALUE), None) or show(value, depth=0)
 
 

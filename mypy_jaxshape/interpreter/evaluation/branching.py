@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from mypy_jaxshape.interpreter.evaluation.inlining import holds_array
 from mypy_jaxshape.interpreter.narrowing.assumptions import is_flag, rests_on_probe
 from mypy_jaxshape.interpreter.state.frames import UNREACHABLE, Junction
 from mypy_jaxshape.interpreter.state.splitting import Abandoned
-from mypy_jaxshape.values import Failure, Unknown, Value
+from mypy_jaxshape.values import Array, Failure, Unknown, Value
 
 if TYPE_CHECKING:
     from mypy_jaxshape.interpreter.run import Run
@@ -51,7 +52,8 @@ def _may_be_tied_to_arguments(run: Run, condition: Value) -> bool:
     if not run.whole_program:
         return True
     function, variables = run.frame.function, run.frame.scope.cells
-    names = function.parameters.positional if function and type(condition) is Unknown else ()
+    is_stored_flag = type(condition) is Array and isinstance(run.frame.node, (ast.Name, ast.Attribute))
+    names = function.parameters.positional if function and (type(condition) is Unknown or is_stored_flag) else ()
     return any(holds_array(variables.get(name)) for name in names)
 
 

@@ -51,6 +51,8 @@ def _subject(run: Run, test: ast.AST | None) -> Code | None:
     ):
         return Code.DTYPE
     sizes = [side for side in sides if is_int(side) or type(side) is Size]
+    if sizes == [0, 0]:
+        return None  # a test for emptiness
     axes = [size for held in run.frame.scope.cells.values() if isinstance(held, Array) for size in held.dims]
     return Code.SHAPE if _measures(test) or any(size in axes and size != 1 for size in sizes) else None
 

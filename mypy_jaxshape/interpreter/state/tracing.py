@@ -19,6 +19,7 @@ class Tracing:
         self.rank_promotion: str | None = None
         self.dtype_promotion: str | None = None
         self.transforms: list[bool] = []  # for each one in progress, whether it is staged
+        self.moving_leaves = 0  # the program's own functions in progress that take a tree apart or rebuild it
         self.tracers: set[Unknown] = set()  # data that jit has made a tree of tracers, for as long as it traces
         self.machine = Store({})  # the devices that the program has asked for, and the meshes that it has entered
         self.follows_shardings = False  # it has met explicit axes or a shard_map

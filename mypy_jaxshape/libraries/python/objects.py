@@ -8,6 +8,7 @@ from mypy_jaxshape.interpreter.narrowing.assumptions import probe
 from mypy_jaxshape.interpreter.source.builtin_types import FUNCTION, TYPE
 from mypy_jaxshape.interpreter.source.traits import ACCEPTS
 from mypy_jaxshape.values import (
+    ANY_DTYPE,
     MISSING,
     MORE_ATTRIBUTES,
     Array,
@@ -155,6 +156,8 @@ def is_subclass(run: Run, cls: Value, base: Value) -> Value:
 def is_callable(value: Value) -> bool | None:
     if isinstance(value, Instance):
         return value.cls.lookup("__call__") is not MISSING or (None if value.cls.vague or value.is_open else False)
+    if isinstance(value, Array) and not value.has_known_axes and value.dtype is ANY_DTYPE:
+        return None  # only an annotation or a method's name says that it is an array
     return None if isinstance(value, (Unknown, External)) else isinstance(value, (Function, Rule, Bound, Class, DType))
 
 

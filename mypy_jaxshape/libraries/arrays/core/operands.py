@@ -302,7 +302,11 @@ class Op:
             if self.jax and self.run.frame.checked:
                 precision.defaulted(self.run, self.name)
             return default
-        if is_int(value) or (isinstance(value, tuple) and value and isinstance(value[0], (int, Size))):
+        if (
+            is_int(value)
+            or _is_axis(value)
+            or (isinstance(value, tuple) and value and isinstance(value[0], (int, Size)))
+        ):
             raise self.fail(
                 "takes {0} for a dtype",
                 value,
@@ -395,3 +399,8 @@ def traced_as(use: str, array: Array, repair: str, raises: str = "Concretization
     is_made = array.origin and not array.dims and isinstance(array.origin.node, ast.Call)
     failure.root = array.origin if is_made else None
     return failure
+
+
+def _is_axis(value: Value) -> bool:
+    """A setting is an integer only by its annotation."""
+    return isinstance(value, Size) and not any(symbol.setting for symbol in value.symbols)

@@ -19,14 +19,23 @@ def _pair(run: Run, value: Value) -> tuple[Value, Value]:
     return items[0], items[1]
 
 
+def _move_leaves(run: Run, function: Value, *args: Value) -> Value:
+    """Transforms give a record any leaves, such as stacked or boolean ones, so no annotation speaks of these calls."""
+    run.tracing.moving_leaves += 1
+    try:
+        return run.call(function, args, {})
+    finally:
+        run.tracing.moving_leaves -= 1
+
+
 def _register(cls: Value, take_apart: Value, put_together: Value, *, keyed: bool) -> None:
     def flattener(run: Run, instance: Instance) -> Node:
-        parts, static = _pair(run, run.call(take_apart, [instance], {}))
+        parts, static = _pair(run, _move_leaves(run, take_apart, instance))
         children = tuple(_pair(run, part)[1] if keyed else part for part in run.exact_items(parts))
 
         def rebuild(run: Run, children: Items) -> Value:
             with inside(run, staged=False):  # so that Python's own errors in there count as JAX's
-                return run.call(put_together, [static, children], {})
+                return _move_leaves(run, put_together, static, children)
 
         return Node(instance.cls.short_name, (MISSING,) * len(children), children, rebuild, static=static)
 

@@ -14,13 +14,14 @@ from mypy_jaxshape.libraries.jax.transforms.axis_advice import (
     mapped_calls,
     split_advice,
 )
+from mypy_jaxshape.libraries.jax.transforms.branches import need_functions
 from mypy_jaxshape.libraries.jax.transforms.jit import call_traced, with_options
 from mypy_jaxshape.libraries.jax.transforms.mapped_axes import MappedAxis, axis_in_scope
 from mypy_jaxshape.libraries.jax.transforms.on_its_own import compiling
 from mypy_jaxshape.libraries.jax.transforms.tracing import as_decorator, inside, list_as_tuple, positions, transformed
 from mypy_jaxshape.libraries.python.functions import name_of
 from mypy_jaxshape.libraries.silent import uses
-from mypy_jaxshape.values import MISSING, Array, Code, Dict, Failure, Keywords, List, Value, make_tuple
+from mypy_jaxshape.values import MISSING, Code, Failure, Keywords, List, Value, make_tuple
 
 
 def call_mapped(
@@ -77,11 +78,6 @@ def call_mapped(
     return axis.stack_each(result, out_axes)
 
 
-def _check_function(name: str, function: Value) -> None:
-    if isinstance(function, (Array, tuple, Dict, int)) or function is None:
-        raise Failure(Code.CALL, f"{name} needs a function, but gets {{0}}", function, raises="TypeError")
-
-
 @rule("jax.vmap")
 def vmap(
     run: Run,
@@ -94,7 +90,7 @@ def vmap(
 ) -> Value:
     if fun is MISSING:
         return as_decorator(vmap, in_axes=in_axes, out_axes=out_axes, axis_name=axis_name, axis_size=axis_size)
-    _check_function("vmap", fun)
+    need_functions("vmap", fun)
     return transformed(
         "jax.vmap",
         fun,
@@ -113,7 +109,7 @@ def pmap(
     static_broadcasted_argnums: Value = (),
     **other: Value,
 ) -> Value:
-    _check_function("pmap", fun)
+    need_functions("pmap", fun)
     static = set(positions(run, static_broadcasted_argnums))
     staged = transformed(
         "jax.pmap", fun, lambda run, /, *args, **kwargs: call_traced(run, fun, args, kwargs, static, set(), name="pmap")
