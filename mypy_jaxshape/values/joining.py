@@ -49,6 +49,10 @@ class Joiner:
         self._widened: set[Size] = set()
         self._pairs: dict[tuple[Store, Store], Value] = {}
 
+    @property
+    def stores_joined(self) -> int:
+        return len(self._pairs)
+
     def start_round(self) -> None:
         self.changed = False
         self._pairs.clear()
@@ -271,7 +275,7 @@ def _blank_copy(store: Store) -> Store:
 
 
 def update_aliases(heap: Heap, changed: Container) -> int:
-    """A weak update: each may have changed with it, or not. Gives their number."""
+    """A weak update: each may have changed with it, or not. Gives how many stores were joined."""
     reached, seen = [changed], {changed}
     for one in reached:  # grows on the way
         # Two that were joined are no aliases of each other.
@@ -281,9 +285,10 @@ def update_aliases(heap: Heap, changed: Container) -> int:
                 reached.append(alias)
                 seen.add(alias)
     # Only now, as joining contents that lead back to these containers gives them more aliases.
+    joiner = Joiner()
     for alias in reached[1:]:
-        heap.write(alias, CONTENTS, Joiner().join_cell(alias, alias.cells[CONTENTS], changed.cells[CONTENTS]))
-    return len(reached) - 1
+        heap.write(alias, CONTENTS, joiner.join_cell(alias, alias.cells[CONTENTS], changed.cells[CONTENTS]))
+    return len(reached) - 1 + joiner.stores_joined
 
 
 def join_all(values: Sequence[Value]) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Container, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeAlias
 
 from mypy_jaxshape.findings import Finding, Location, Note
 from mypy_jaxshape.interpreter.source.functions import Function
@@ -14,12 +14,8 @@ from mypy_jaxshape.interpreter.source.sources import Project, Source
 from mypy_jaxshape.interpreter.source.syntax import Definition
 from mypy_jaxshape.values import Array, Class, Code, Dims, Keywords, Origin, Unknown, Value
 
-
-class Observation(NamedTuple):
-    source: Source
-    node: ast.expr
-    value: Value
-    site: bool  # it is a name that an assignment statement binds
+# The flag tells a name that an assignment statement binds. They are too many for a named tuple's cost.
+Observation: TypeAlias = tuple[Source, ast.expr, Value, bool]
 
 
 class Report:
@@ -94,7 +90,7 @@ class Report:
 
     def observe(self, source: Source, node: ast.expr, value: Value, site: bool = False) -> None:
         if (site or self.every_expression) and (self.watched is None or source.path in self.watched):
-            self.observations.append(Observation(source, node, value, site))
+            self.observations.append((source, node, value, site))
 
     def observe_parameters(self, function: Function, variables: Keywords) -> None:
         """Each is observed as a name that is bound at its place in the signature."""

@@ -47,7 +47,7 @@ def _values_in(run: Run, body: Callable[[], Value]) -> _Values:
     try:
         with suppress(Failure, Unsure):
             body()
-        return {seen.node: seen.value for seen in report.observations[mark:] if isinstance(seen.value, Array)}
+        return {node: value for _, node, value, _ in report.observations[mark:] if isinstance(value, Array)}
     finally:
         report.every_expression, report.watched = settings
         report.rewind(mark)
