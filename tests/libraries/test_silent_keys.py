@@ -588,3 +588,34 @@ for _ in range(100):
     x = x - jax.grad(speed)(x)
 """
     check(NOISY_MODEL + program, R)
+
+
+def test_variants_and_trials_may_share_their_noise():
+    check(
+        """
+        key = jnp.asarray(np.load(input()))
+        for shape in (jnp.sin, jnp.cos, jnp.exp):
+            np.save(input(), shape(jnp.ones(5)) + random.normal(key, (5,)))
+        for trial in range(3):
+            np.save(input(), np.load(f"{trial}.npy") + random.normal(random.key(6), (3,)))  # E: jax-suspect
+        for _ in range(3):
+            np.save(input(), random.normal(random.key(7), (3,)))  # E: jax-key
+        """,
+        R,
+    )
+
+
+def test_a_custom_derivative_draws_the_same_noise_again():
+    check(
+        """
+        @jax.custom_jvp
+        def noisy(key, x):
+            return x + x * random.normal(key, x.shape)
+        @noisy.defjvp
+        def noisy_jvp(primals, tangents):
+            key, x = primals
+            return noisy(key, x), tangents[1] * (1 + random.normal(key, x.shape))
+        jax.grad(lambda x: noisy(random.key(0), x).sum())(jnp.ones(3))
+        """,
+        R,
+    )

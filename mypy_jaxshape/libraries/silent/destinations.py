@@ -135,10 +135,14 @@ class Destinations:
         return any(not self._reached.isdisjoint(call.args[1:]) for call in calls)
 
     @property
-    def is_only_shown(self) -> bool:
-        """Whether nothing is done with it, but perhaps to print it."""
+    def is_computed_with(self) -> bool:
+        """Whether a call gets it, other than to print it."""
         called = {last_name(node.func) for node in self._reached - {self._origin} if isinstance(node, ast.Call)}
-        return called.issubset(_SHOWING) and not self.leaves
+        return not called.issubset(_SHOWING)
+
+    @property
+    def is_only_shown(self) -> bool:
+        return not (self.is_computed_with or self.leaves)
 
     @property
     def is_fed_back(self) -> bool:

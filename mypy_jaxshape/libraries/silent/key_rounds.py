@@ -64,6 +64,8 @@ def _is_unmeant(run: Run, use: Use, loop: Loop, depth: int) -> bool:
     if any(Destinations(place).is_only_shown for place in (here, *traced)):
         return False  # it runs to be timed, or a tutorial shows this very mistake
     if depth == len(use.chain) - 1 and use.detail != OF_STREAM:
+        if use.seeded_when > loop.round_began and repetition.has_trials(loop):
+            return False  # trials that differ in something else are given one start, or dummy data
         return is_counted or (use.detail not in _PICKING and not is_seeded_in(use, depth))
     return not loop.last_gradient and is_counted and (loop.is_traced or repetition.only_repeats(loop, here.node))
 

@@ -18,7 +18,9 @@ INITIALIZES, OF_STREAM, HANDED_ON = "initializes", "of a stream", "handed on"
 
 def is_seeded_in(use: Use, depth: int) -> bool:
     """Whether the function at this depth has the seed itself, as one that makes dummy data does."""
-    return any(place.frame is use.chain[depth].frame for place in use.seeded_at[depth:])
+    frame = use.chain[depth].frame
+    is_script = frame is not None and frame.definition is None
+    return is_script or any(place.frame is frame for place in use.seeded_at[depth:])
 
 
 def is_shaped_like_data(draw: Place) -> bool:

@@ -45,6 +45,13 @@ def ignores_item(loop: Loop) -> bool:
     return False
 
 
+def has_trials(loop: Loop) -> bool:
+    """Whether its rounds compute with their items, and do not just count them."""
+    if not isinstance(loop.node, ast.For):
+        return False
+    return Destinations(Place(loop.frame.scope.source, loop.node.target, loop.frame)).is_computed_with
+
+
 def reads_item(loop: Loop, call: ast.AST) -> bool:
     return isinstance(loop.node, ast.For) and not names_read(loop.node.target).isdisjoint(names_read(call))
 

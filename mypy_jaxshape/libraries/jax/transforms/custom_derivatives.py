@@ -11,6 +11,7 @@ from mypy_jaxshape.libraries.jax.transforms.autodiff import tangent_like, undiff
 from mypy_jaxshape.libraries.jax.transforms.jacobians import check_alike
 from mypy_jaxshape.libraries.jax.transforms.tracing import positions
 from mypy_jaxshape.libraries.python.functions import name_of, signature_of
+from mypy_jaxshape.libraries.silent import uses
 from mypy_jaxshape.values import Array, Code, Failure, Kind, Rule, Value, scalar_type
 
 
@@ -22,7 +23,7 @@ def custom_derivative(run: Run, fun: Value, nondiff_argnums: Value = (), nondiff
         is_differentiated &= not all(map(_is_constant, args))
         signature = signature_of(fun)
         complete = signature is not None and len(args) == len(signature.positional) and not kwargs
-        with undifferentiated(run):
+        with undifferentiated(run), uses.undone(run):  # a rule has to draw the function's noise again
             result = run.call(fun, args, kwargs)
             if "bwd" in made.cells and complete and nondiff_argnames == () and is_differentiated:
                 _check_backward(run, made, args, positions(run, nondiff_argnums))
