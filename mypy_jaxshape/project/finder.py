@@ -118,16 +118,16 @@ class Finder(Generic[F]):
         return own if own and own.path != own.folder else self._find_library(package, stubs_first) or own
 
     def find_own(self, package: str, importer: F) -> F | None:
-        is_beside = not (importer.is_loose and self._is_in_namespace_package(importer, package))
-        key = (importer.root, package, is_beside)
+        is_beside = not self._is_in_namespace_package(importer, package)
+        key = (importer.folder, package, is_beside)
         if key not in self._imports:
             top = project_folder(importer.path, self.listing)
             # Folders that may be on the path as well. They are not, if the module is installed.
             above = [folder for folder in folders_above(importer.root) if folder.startswith(top)]
-            nearby = [os.path.dirname(importer.root), *above, top, os.path.join(top, "src")]
-            roots = dict.fromkeys(
-                [*[importer.root] * is_beside, *self.roots, *nearby * (not self.is_installed(package))]
-            )
+            as_script = [importer.folder] * is_beside
+            nearby = [*as_script, os.path.dirname(importer.root), *above, top, os.path.join(top, "src")]
+            first = [importer.root] * (is_beside or not importer.is_loose)
+            roots = dict.fromkeys([*first, *self.roots, *nearby * (not self.is_installed(package))])
             own = [file for root in roots if (file := self._in_folder(root, package, package, root, True))]
             bare = own[0] if own and not self.is_installed(package) else None
             self._imports[key] = next((file for file in own if file.path != file.folder), bare)

@@ -19,6 +19,12 @@ LAYOUTS = {
         "tools/numpy/__init__.py": "def eye(n): return 3\n",
         "train.py": f"{JNP}import tools.numpy as own\njnp.ones(own.eye(2)).reshape(4)\n",
     },
+    "a neighbour in a package, as a script has it": {
+        "pack/__init__.py": "",
+        "pack/sizes.py": "WIDTH = 3\n",
+        "pack/net.py": "from sizes import WIDTH\n",
+        "train.py": f"{JNP}from pack.net import WIDTH\njnp.ones(WIDTH).reshape(4)\n",
+    },
     "one name in two folders": {
         "a/sizes.py": "WIDTH = 3\n",
         "b/sizes.py": "WIDTH = 5\n",

@@ -104,3 +104,14 @@ def test_a_jitted_function_on_its_own():
         def static(count):
             return jnp.arange(count)
     """)
+
+
+def test_an_import_that_the_main_block_wraps_is_not_known_to_a_function():
+    program = """
+        from helpers import crop
+        if __name__ == "__main__":
+            crop = partial(crop, size=2)
+            def step(images):
+                return jax.vmap(crop)(images)
+    """
+    check(program, helpers="def crop(image, size):\n    return image[:size]\n")

@@ -13,7 +13,7 @@ from mypy_jaxshape.interpreter.source.builtin_types import exception_class
 from mypy_jaxshape.interpreter.source.effects import is_reassigned
 from mypy_jaxshape.interpreter.source.functions import Scope
 from mypy_jaxshape.interpreter.source.sources import Source
-from mypy_jaxshape.interpreter.source.syntax import bound_names
+from mypy_jaxshape.interpreter.source.syntax import assigned_names, bound_names
 from mypy_jaxshape.interpreter.source.top_level import END
 from mypy_jaxshape.interpreter.state.purpose import Purpose
 from mypy_jaxshape.values import (
@@ -242,6 +242,9 @@ def _is_rebound(source: Source, name: str, binders: list[int]) -> bool:
     if any(isinstance(statement, (ast.For, ast.While)) for statement in statements):
         return True
     bindings = [statement for statement in statements if not isinstance(statement, (ast.Import, ast.ImportFrom))]
+    blocks = [statement for statement in bindings if isinstance(statement, (ast.If, ast.With))]
+    if source.first_party and len(bindings) < len(statements) and name in assigned_names(blocks):
+        return True
     wraps_a_definition = (
         len(bindings) == 2 and isinstance(bindings[0], ast.FunctionDef) and isinstance(bindings[1], ast.Assign)
     )

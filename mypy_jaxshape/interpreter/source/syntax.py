@@ -116,6 +116,11 @@ def bound_names(statement: ast.stmt) -> list[str]:
     return found
 
 
+def assigned_names(statements: Sequence[ast.stmt]) -> set[str]:
+    """Those of the names that no import or definition binds."""
+    return {one.id for one in walk_scope(statements) if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
+
+
 def root_name(node: ast.expr) -> str | None:
     """`a` for `a.b[0].c`."""
     while isinstance(node, (ast.Attribute, ast.Subscript)):
