@@ -258,3 +258,13 @@ def test_a_function_that_is_annotated_as_an_array_may_be_mapped():
             return jax.vmap(function)(rows), lax.cond(True, function, function, rows)
         jax.vmap(jnp.ones(3))  # E: jax-call: needs a function
     """)
+
+
+def test_the_leading_axes_of_a_field_may_be_those_of_a_stack():
+    check("""
+        import equinox as eqx
+        class Linear(eqx.Module):
+            weight: Float[Array, "i o"]
+        def gates(layers: Linear):
+            return jnp.ones(layers.weight.shape[:-2]).at[..., :1].set(0)
+    """)

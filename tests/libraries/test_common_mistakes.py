@@ -188,3 +188,10 @@ def test_unknown_sizes_are_no_dtype():
             n, d = x.shape
             return np.zeros(n, d)  # E: jax-dtype: a shape is one tuple
     """)
+
+
+def test_unknown_sizes_are_told_apart_by_their_gap():
+    check("""
+        x = jnp.ones(int(input()))
+        jax.vmap(jnp.add)(x, jnp.concatenate([x, jnp.ones(2)]))  # E: jax-shape: they differ by 2
+    """)

@@ -157,3 +157,15 @@ def test_unknown_plates_and_handlers_may_change_a_site():
         """,
         HEAD,
     )
+
+
+def test_a_distribution_needs_no_support_to_be_sampled():
+    check("""
+        import numpyro, numpyro.distributions as dist
+        class Zero(dist.Distribution):
+            def __init__(self):
+                super().__init__(())
+            def sample(self, key, sample_shape=()):
+                return jnp.zeros(sample_shape)
+        numpyro.handlers.seed(lambda: numpyro.sample("y", Zero().expand([10])), 0)()
+    """)

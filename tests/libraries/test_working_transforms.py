@@ -113,3 +113,9 @@ def test_what_cannot_be_taken_apart_is_not_its_own_jacobian():
             return [x for _ in range(int(input()))]
         jax.jacobian(rows)(jnp.ones(3))[0][0, 1]
     """)
+
+
+@pytest.mark.parametrize("in_axes", [(0,), (0, None, None)])
+def test_pmap_looks_only_at_the_axes_of_what_is_not_static(in_axes):
+    call = f"jax.pmap(lambda x, n: x * n, in_axes={in_axes}, static_broadcasted_argnums=1)(jnp.ones((1, 3)), 2)"
+    check(f"y = {call}  # S: float32[1, 3]")

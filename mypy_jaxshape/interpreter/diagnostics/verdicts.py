@@ -16,6 +16,7 @@ from mypy_jaxshape.values import (
     Code,
     Failure,
     Grounds,
+    Instance,
     List,
     Origin,
     Setting,
@@ -29,6 +30,7 @@ from mypy_jaxshape.values.evidence import RecordedNumber
 
 if TYPE_CHECKING:
     from mypy_jaxshape.interpreter.run import Run
+    from mypy_jaxshape.interpreter.state.frames import Frame
 
 _DEEPEST = 3
 
@@ -125,10 +127,18 @@ def _of_sliced_shapes(run: Run) -> Grounds:
     line = getattr(frame.node, "lineno", 0)
     for node in ast.walk(frame.function.node) if frame.function else ():
         match node:
-            case ast.Subscript(ast.Attribute(ast.Name(name), "shape"), ast.Slice()) if node.lineno <= line:
-                array = frame.scope.cells.get(name)
+            case ast.Subscript(ast.Attribute(owner, "shape"), ast.Slice()) if node.lineno <= line:
+                array = _held(frame, owner)
                 grounds = together(grounds, array.rests_on if isinstance(array, Array) else ())
     return grounds
+
+
+def _held(frame: Frame, node: ast.expr) -> Value:
+    """What a variable or a field holds, or None."""
+    if isinstance(node, ast.Attribute):
+        owner = _held(frame, node.value)
+        return owner.cells.get(node.attr) if isinstance(owner, Instance) else None
+    return frame.scope.cells.get(node.id) if isinstance(node, ast.Name) else None
 
 
 def _recorded(run: Run, failure: Failure) -> Grounds:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,7 @@ from mypy_jaxshape.values import (
     List,
     Origin,
     Routine,
+    Size,
     Store,
     Unknown,
     Value,
@@ -56,7 +57,7 @@ def worded(run: Run, failure: Failure, grounds: Grounds) -> Finding:
     elif failure.inside and isinstance(here.node, ast.Call) and not failure.explained:
         notes.append(Note(f"this happens inside {failure.inside.replace('.<locals>', '')}"))
     origins = dict.fromkeys(_origin_note(run, value, here, failure.thrown is not None) for value in values)
-    notes += setting_notes(failure, here)
+    notes += [*_gap_notes(failure.sizes), *setting_notes(failure, here)]
     if len(places) > 1:
         lines = list(dict.fromkeys(_line(caller, here) for caller in places[1:]))
         notes.append(Note(f"reached from {', from '.join(lines[:_CALLS_SHOWN])}"))
@@ -87,6 +88,14 @@ def _note(run: Run, template: str, values: tuple[Value, ...], here: Origin) -> N
     named = (values[int(place)] for place, _ in _PLACEHOLDER.findall(template) if int(place) < len(values))
     place = next((value for value in named if isinstance(value, Origin) and not _is_within(value, here)), None)
     return Note(_fill(run, template, values, here), place and _located(place))
+
+
+def _gap_notes(sizes: Sequence[Value]) -> list[Note]:
+    """Two sizes that are both shown as `?` would not seem to clash."""
+    match sizes:
+        case [Size() as left, Size() as right] if left.is_anonymous and isinstance(gap := left - right, int) and gap:
+            return [Note(f"the two sizes are not known, but they differ by {abs(gap)}")]
+    return []
 
 
 def _located(origin: Origin) -> Location:

@@ -53,7 +53,8 @@ def _among_others(batch: Dims) -> Dims:
 
 
 def is_discrete(run: Run, fn: Value) -> bool | None:
-    support = run.find_attribute(fn, "support") if isinstance(fn, Instance) else None
+    # Sampling does not read it, so it may fail.
+    support = run.attempt(lambda: run.find_attribute(fn, "support")) if isinstance(fn, Instance) else None
     return run.truth(run.find_attribute(support, "is_discrete")) if isinstance(support, Instance) else None
 
 

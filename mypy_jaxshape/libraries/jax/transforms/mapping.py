@@ -117,6 +117,8 @@ def pmap(
 
     def call(run: Run, /, *args: Value, **kwargs: Value) -> Value:
         each = in_axes if isinstance(in_axes, tuple) else (in_axes,) * len(args)
+        if static:  # only the entries of the other arguments are looked at
+            each = (*each, *[None] * len(static.difference(range(len(each)))))[: len(args)]
         axes = tuple(None if place in static else axis for place, axis in enumerate(each))
         return call_mapped(run, staged, args, kwargs, axes, out_axes, axis_name, name="pmap")
 
