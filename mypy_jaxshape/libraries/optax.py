@@ -28,7 +28,7 @@ def _parameters_updated(run: Run, name: str, arguments: Keywords, result: Value)
     elif name.endswith(".update_fn"):
         gradients.check_update(run, arguments.get("params"), arguments.get("updates"))
         if isinstance(result, tuple) and len(result) == 2 and result[1] is not arguments.get("state"):
-            states.advanced(run, arguments.get("state"), "optimizer state")
+            states.advanced(run, arguments.get("state"), states.OPTIMIZER_STATE)
 
 
 def _shape_repair(name: str, output: Array, wanted: Array) -> str:

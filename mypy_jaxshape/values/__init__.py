@@ -1,5 +1,6 @@
 """What the checked program's values are to the checker. This layer knows nothing of the others."""
 
+from mypy_jaxshape.values.aliases import update_aliases
 from mypy_jaxshape.values.arrays import Array, Dims, Kind, Shape, any_axes, array_view, maybe_array, transposed_axes
 from mypy_jaxshape.values.base import MISSING, Sentinel, Value
 from mypy_jaxshape.values.containers import (
@@ -20,7 +21,7 @@ from mypy_jaxshape.values.dtypes import ANY_DTYPE, BOOL, CATEGORIES, DTYPES, KEY
 from mypy_jaxshape.values.evidence import Assumption, Declaration, Grounds, Origin, together
 from mypy_jaxshape.values.failure import Cause, Code, Failure, python_error
 from mypy_jaxshape.values.heap import Facts, Heap, Snapshot, Store, timeless
-from mypy_jaxshape.values.joining import Joiner, any_item, concatenate, join_all, update_aliases
+from mypy_jaxshape.values.joining import Joiner, any_item, concatenate, join_all
 from mypy_jaxshape.values.objects import (
     IS_LAYER,
     MORE_ATTRIBUTES,

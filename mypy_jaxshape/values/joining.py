@@ -13,7 +13,7 @@ from mypy_jaxshape.values.containers import CONTENTS, Collected, Container, Dict
 from mypy_jaxshape.values.copies import fresh_copy, is_plain
 from mypy_jaxshape.values.dtypes import DType, category
 from mypy_jaxshape.values.evidence import together
-from mypy_jaxshape.values.heap import Heap, Store
+from mypy_jaxshape.values.heap import Store
 from mypy_jaxshape.values.objects import IS_LAYER, Bound, External, Instance, Routine
 from mypy_jaxshape.values.sequences import (
     MAX_ITEMS,
@@ -272,23 +272,6 @@ def _blank_copy(store: Store) -> Store:
     if isinstance(store, Series):
         return Iterator() if isinstance(store, Iterator) else type(store)()
     return store.like(None) if isinstance(store, Dict) else Set(None)
-
-
-def update_aliases(heap: Heap, changed: Container) -> int:
-    """A weak update: each may have changed with it, or not. Gives how many stores were joined."""
-    reached, seen = [changed], {changed}
-    for one in reached:  # grows on the way
-        # Two that were joined are no aliases of each other.
-        upward = one is changed or one.born > changed.born
-        for alias in one.aliases:
-            if alias not in seen and (one is changed or upward == (alias.born > one.born)):
-                reached.append(alias)
-                seen.add(alias)
-    # Only now, as joining contents that lead back to these containers gives them more aliases.
-    joiner = Joiner()
-    for alias in reached[1:]:
-        heap.write(alias, CONTENTS, joiner.join_cell(alias, alias.cells[CONTENTS], changed.cells[CONTENTS]))
-    return len(reached) - 1 + joiner.stores_joined
 
 
 def join_all(values: Sequence[Value]) -> Value:

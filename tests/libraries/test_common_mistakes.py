@@ -195,3 +195,7 @@ def test_unknown_sizes_are_told_apart_by_their_gap():
         x = jnp.ones(int(input()))
         jax.vmap(jnp.add)(x, jnp.concatenate([x, jnp.ones(2)]))  # E: jax-shape: they differ by 2
     """)
+
+
+def test_fill_value_is_not_the_other_choice_of_where():
+    check("jnp.where(jnp.ones(2) > 0, jnp.ones(2), fill_value=1)  # E: jax-call: pass the other choice by position")

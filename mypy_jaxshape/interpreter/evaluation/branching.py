@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from mypy_jaxshape.interpreter.diagnostics import verdicts
 from mypy_jaxshape.interpreter.evaluation.inlining import holds_array
+from mypy_jaxshape.interpreter.narrowing import shapes
 from mypy_jaxshape.interpreter.narrowing.assumptions import is_flag, rests_on_probe
 from mypy_jaxshape.interpreter.state.frames import UNREACHABLE, Junction
 from mypy_jaxshape.interpreter.state.splitting import Abandoned
@@ -83,3 +84,18 @@ def fork(run: Run, condition: Value, then: Arm, otherwise: Arm) -> Value:
         run.frame.left_by_kind |= by_kind and run.whole_program and len(run.frame.returns.arrivals) > returned
     run.path.splits.blurred = False
     return junction.close(run, UNREACHABLE if isinstance(second, Failure) else second)
+
+
+def branch(run: Run, test: ast.expr, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+    run.frame.compared = None
+    condition = run.evaluate(test)
+    run.at(test, (condition,))
+    answer = run.truth(condition)
+    if answer is not None:
+        return then() if answer else otherwise()
+
+    def taught(answer: bool, arm: Callable[[], Value]) -> Value:
+        shapes.from_truth(run, test, answer)
+        return arm()
+
+    return run.fork(condition, lambda: taught(True, then), lambda: taught(False, otherwise))

@@ -7,22 +7,21 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from mypy_jaxshape.interpreter.evaluation import lazy, loops, modules
+from mypy_jaxshape.interpreter.evaluation import modules
 from mypy_jaxshape.interpreter.evaluation.assignment import named
+from mypy_jaxshape.interpreter.evaluation.branching import branch
+from mypy_jaxshape.interpreter.evaluation.comprehensions import collected, generator_expression
 from mypy_jaxshape.interpreter.evaluation.conditions import negate
 from mypy_jaxshape.interpreter.evaluation.text import formatted, joined
 from mypy_jaxshape.interpreter.narrowing import shapes
-from mypy_jaxshape.interpreter.source.functions import Function, Scope
+from mypy_jaxshape.interpreter.source.functions import Function
 from mypy_jaxshape.interpreter.source.syntax import Definition, default_expressions
-from mypy_jaxshape.interpreter.state.frames import Frame
 from mypy_jaxshape.values import (
     MISSING,
     MORE_KEYWORDS,
     Array,
-    Collected,
     Dict,
     Entries,
-    Failure,
     Items,
     Keywords,
     List,
@@ -39,8 +38,6 @@ from mypy_jaxshape.values import (
 
 if TYPE_CHECKING:
     from mypy_jaxshape.interpreter.run import Run
-
-Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def evaluate(run: Run, node: ast.expr) -> Value:
@@ -181,21 +178,6 @@ def _short_circuit(run: Run, first: Value, goes_on: bool, rest: Callable[[], Val
     return result
 
 
-def branch(run: Run, test: ast.expr, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
-    run.frame.compared = None
-    condition = evaluate(run, test)
-    run.at(test, (condition,))
-    answer = run.truth(condition)
-    if answer is not None:
-        return then() if answer else otherwise()
-
-    def taught(answer: bool, arm: Callable[[], Value]) -> Value:
-        shapes.from_truth(run, test, answer)
-        return arm()
-
-    return run.fork(condition, lambda: taught(True, then), lambda: taught(False, otherwise))
-
-
 def _conditional(run: Run, node: ast.IfExp) -> Value:
     return branch(run, node.test, lambda: evaluate(run, node.body), lambda: evaluate(run, node.orelse))
 
@@ -219,67 +201,6 @@ def _dict(run: Run, node: ast.Dict) -> Value:
             entries = run.entries(evaluate(run, value))
             pairs.extend([MISSING] if entries is None else entries.items())
     return Dict(keyed_entries(tuple(pairs)))
-
-
-def _comprehend(run: Run, node: Comprehension, scope: Scope, first: Value) -> Items:
-    """`first` is the outermost iterable."""
-    results, frame = Collected(), run.frame
-
-    def clause(place: int, tests: Sequence[ast.expr]) -> Value:
-        if tests:
-            return branch(run, tests[0], lambda: clause(place, tests[1:]), lambda: None)
-        if place == len(node.generators):
-            item = (
-                (evaluate(run, node.key), evaluate(run, node.value))
-                if isinstance(node, ast.DictComp)
-                else evaluate(run, node.elt)
-            )
-            run.set_items(results, concatenate(results.items, (item,)))
-            return None
-        generator = node.generators[place]
-        iterable = evaluate(run, generator.iter) if place else first
-        run.at(generator.iter, (iterable,))
-
-        def one(item: Value) -> Value:
-            run.assign(generator.target, item)
-            return clause(place + 1, generator.ifs)
-
-        return loops.over_items(run, run.iterate(iterable), one)
-
-    outer, frame.scope = frame.scope, Scope(scope.source, scope, {}, scope.prefix)
-    try:
-        clause(0, ())
-    finally:
-        frame.scope = outer
-    return results.items
-
-
-def _collected(run: Run, node: Comprehension) -> Items:
-    return _comprehend(run, node, run.frame.scope, evaluate(run, node.generators[0].iter))
-
-
-def _generator_expression(run: Run, node: ast.GeneratorExp) -> Value:
-    maker, scope, first = run.frame, run.frame.scope, evaluate(run, node.generators[0].iter)
-
-    def produce(run: Run) -> Items:
-        caller, operation = run.frame, (run.frame.node, run.frame.operands)
-        if caller is not maker:
-            run.frame = Frame(scope, maker.function, run.report.owns(scope.source), run.path.branch_depth)
-            run.frames.append(run.frame)
-        try:
-            items = _comprehend(run, node, scope, first)
-        except Failure as failure:
-            if caller is not maker and failure.finding is None:
-                run.prepare(failure)
-            raise
-        finally:
-            if caller is not maker:
-                run.frames.pop()
-                run.frame = caller
-        caller.node, caller.operands = operation
-        return items
-
-    return lazy.generator(node, scope, produce, (first,))
 
 
 def define_function(run: Run, node: Definition) -> Function:
@@ -321,10 +242,10 @@ EVALUATORS: dict[type, Callable[[Run, Any], Value]] = {
     ast.List: lambda run, node: List(_items(run, node.elts)),
     ast.Set: lambda run, node: make_set(_items(run, node.elts)),
     ast.Dict: _dict,
-    ast.ListComp: lambda run, node: List(_collected(run, node)),
-    ast.GeneratorExp: _generator_expression,
-    ast.SetComp: lambda run, node: make_set(_collected(run, node)),
-    ast.DictComp: lambda run, node: Dict(keyed_entries(_collected(run, node))),
+    ast.ListComp: lambda run, node: List(collected(run, node)),
+    ast.GeneratorExp: generator_expression,
+    ast.SetComp: lambda run, node: make_set(collected(run, node)),
+    ast.DictComp: lambda run, node: Dict(keyed_entries(collected(run, node))),
     ast.Lambda: define_function,
     ast.NamedExpr: _named,
     ast.Yield: _yield,

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from mypy_jaxshape.interpreter.evaluation.branching import branch
 from mypy_jaxshape.interpreter.evaluation.conditions import all_of, any_of, as_bool
-from mypy_jaxshape.interpreter.evaluation.expressions import branch
 from mypy_jaxshape.values import (
     MISSING,
     Class,

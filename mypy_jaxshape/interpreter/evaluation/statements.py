@@ -12,7 +12,8 @@ from mypy_jaxshape.interpreter.contracts.renaming import equate_names
 from mypy_jaxshape.interpreter.diagnostics import verdicts
 from mypy_jaxshape.interpreter.evaluation import classes, exceptions, guards, loops, modules, patterns
 from mypy_jaxshape.interpreter.evaluation.assignment import failed_at, forget_targets, named
-from mypy_jaxshape.interpreter.evaluation.expressions import branch, define_function
+from mypy_jaxshape.interpreter.evaluation.branching import branch
+from mypy_jaxshape.interpreter.evaluation.expressions import define_function
 from mypy_jaxshape.interpreter.evaluation.operators import BINARY
 from mypy_jaxshape.interpreter.evaluation.patches import forget_patched
 from mypy_jaxshape.interpreter.narrowing import shapes

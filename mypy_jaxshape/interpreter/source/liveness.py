@@ -57,7 +57,7 @@ def _overwritten(loop: LoopStatement) -> set[str]:
 
 
 @once_per_node
-def _closed_over(definition: ast.AST) -> set[str]:
+def closed_over(definition: ast.AST) -> set[str]:
     """At least the outer variables that it reads."""
     inner = (*nodes_in(definition, ast.FunctionDef), *nodes_in(definition, ast.Lambda))
     if isinstance(definition, ast.GeneratorExp) or len(inner) > 1 or nodes_in(definition, ast.Nonlocal):
@@ -70,4 +70,4 @@ def dead_variables(loop: LoopStatement, scope: ast.AST) -> set[str]:
     """Those that each round assigns before it reads them, and that no function from outside the loop reads."""
     kinds: tuple[type[ast.AST], ...] = (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)
     closures = {one for kind in kinds for one in nodes_in(scope, kind) if one not in nodes_in(loop, kind)} - {scope}
-    return _overwritten(loop).difference(*map(_closed_over, closures))
+    return _overwritten(loop).difference(*map(closed_over, closures))

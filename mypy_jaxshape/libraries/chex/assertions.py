@@ -11,7 +11,8 @@ from mypy_jaxshape.interpreter.narrowing.shapes import teach
 from mypy_jaxshape.libraries.arrays.core.axes import any_sizes, some_size, total_size
 from mypy_jaxshape.libraries.arrays.core.dtype_names import DTYPE_KINDS
 from mypy_jaxshape.libraries.arrays.core.fitting import fits_into, size_along, sizes_of
-from mypy_jaxshape.libraries.arrays.core.operands import Op, scalar_array
+from mypy_jaxshape.libraries.arrays.core.inputs import scalar_array
+from mypy_jaxshape.libraries.arrays.core.operands import Op
 from mypy_jaxshape.libraries.arrays.core.registration import array_rule
 from mypy_jaxshape.libraries.jax.pytrees import differences, flattening
 from mypy_jaxshape.values import (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from mypy_jaxshape.interpreter import Function, Run, explains, method, native_class, rule
 from mypy_jaxshape.interpreter.evaluation.attributes import set_plain_attribute
 from mypy_jaxshape.interpreter.source.traits import BUILDS_ITSELF, CALLS
-from mypy_jaxshape.libraries.arrays.core.operands import STATIC_ADVICE
+from mypy_jaxshape.libraries.arrays.core.static import STATIC_ADVICE
 from mypy_jaxshape.libraries.jax.pytrees.nodes import METHODS_ARE_TREES, Node, attribute_node, register
 from mypy_jaxshape.libraries.jax.transforms.tracing import NON_ARRAY_ADVICE
 from mypy_jaxshape.libraries.like_layers import call_layer

@@ -18,9 +18,10 @@ from mypy_jaxshape.libraries.arrays.core.fitting import (
     size_along,
     trailing,
 )
-from mypy_jaxshape.libraries.arrays.core.operands import Op, is_declared_int
+from mypy_jaxshape.libraries.arrays.core.operands import Op
 from mypy_jaxshape.libraries.arrays.core.promotion import canonical
 from mypy_jaxshape.libraries.arrays.core.registration import array_rule
+from mypy_jaxshape.libraries.arrays.core.static import is_declared_int
 from mypy_jaxshape.libraries.silent import keys as reuse
 from mypy_jaxshape.libraries.silent.key_uses import REORDERS, SPLITS_FIRST, WEIGHS
 from mypy_jaxshape.values import (

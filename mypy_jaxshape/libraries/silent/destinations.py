@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from mypy_jaxshape.interpreter.source.liveness import closed_over
 from mypy_jaxshape.interpreter.source.syntax import last_name, nodes_in, once_per_node, root_name, walk_scope
 from mypy_jaxshape.libraries.silent.reporting import Place
 
@@ -30,7 +31,9 @@ def _users(scope: ast.AST) -> dict[ast.AST, list[ast.AST]]:
     nodes = walk_scope(body) if isinstance(body, list) else walk_scope([body])
     reads: dict[str | None, list[ast.AST]] = {}
     for node in nodes:
-        for name in _closed_over(node):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store):
+            reads.setdefault(node.id, []).append(node)
+        for name in closed_over(node) if isinstance(node, (ast.FunctionDef, ast.Lambda)) else ():
             reads.setdefault(name, []).append(node)
     users: dict[ast.AST, list[ast.AST]] = {node: [] for node in nodes}
     for node in nodes:
@@ -42,15 +45,6 @@ def _users(scope: ast.AST) -> dict[ast.AST, list[ast.AST]]:
         if isinstance(node, ast.Return) or node is body:
             users[node].append(scope)
     return users
-
-
-def _closed_over(node: ast.AST) -> set[str]:
-    if not isinstance(node, (ast.Name, ast.FunctionDef, ast.Lambda)):
-        return set()
-    inside = walk_scope([node], nested=True)
-    own = {one.arg for one in inside if isinstance(one, ast.arg)}
-    own |= {one.id for one in inside if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
-    return {one.id for one in inside if isinstance(one, ast.Name)} - own
 
 
 def _indexed(node: ast.expr) -> ast.expr | None:

@@ -19,6 +19,8 @@ from mypy_jaxshape.libraries.silent.uses import Act, Use
 from mypy_jaxshape.values import Array, Code, Dict, Instance, Keywords, List, Unknown, Value
 from mypy_jaxshape.values.arrays import lineage_of
 
+# The kinds of state that are judged apart, in the words of the message.
+CARRY, OPTIMIZER_STATE, TRAIN_STATE = "carry", "optimizer state", "train state"
 _CELLS = tuple(f"{name}.__call__" for name in ("Cell", "LSTM", "GRU", "VanillaRNN"))
 _STEPS = frozenset(["apply_gradients", "apply_updates"])
 _CARRIES = ("carry", "hidden", "prev_state", "state")
@@ -31,7 +33,7 @@ def _each_round(run: Run, use: Use, loop: Loop) -> None:
         or use.chain[depth].is_in_test
         or not use.is_directly_in(loop)
         or repetition.is_timing(loop, use.chain[depth:])
-        or ("carry" not in use.detail and _is_a_variant(use.chain[depth], loop))
+        or (use.detail != CARRY and _is_a_variant(use.chain[depth], loop))
     ):
         return
     here, inner, start = use.chain[depth], use.chain[-1], repetition.start_of(loop)
@@ -45,7 +47,7 @@ def _each_round(run: Run, use: Use, loop: Loop) -> None:
         f"{callee(here.node)} gets the same {use.detail} in every round: the new one is computed, and then dropped",
         "keep the new one, and pass it to the next round",
         notes,
-        is_sure="carry" in use.detail or _trains(use, loop, depth),
+        is_sure=use.detail == CARRY or _trains(use, loop, depth),
     )
 
 
@@ -55,7 +57,7 @@ def _trains(use: Use, loop: Loop, depth: int) -> bool:
         return False
     if Destinations(use.chain[depth]).is_fed_back:
         return True
-    if use.detail in ("optimizer state", "train state"):
+    if use.detail in (OPTIMIZER_STATE, TRAIN_STATE):
         return not repetition.is_sweep(loop, use.chain)
     return repetition.learns_from(loop, use.chain[depth:])
 
@@ -117,23 +119,23 @@ def advanced(run: Run, state: Value, what: str) -> None:
 @watches("equinox.nn._rnn")
 def cell_called(run: Run, name: str, arguments: Keywords, result: Value) -> None:
     if name.endswith(_CELLS):
-        advanced(run, next((arguments[word] for word in _CARRIES if word in arguments), None), "carry")
+        advanced(run, next((arguments[word] for word in _CARRIES if word in arguments), None), CARRY)
 
 
 @watches("flax.training.train_state")
 def _gradients_applied(run: Run, name: str, arguments: Keywords, result: Value) -> None:
     if name.endswith(".apply_gradients") and isinstance(state := arguments.get("self"), Instance):
-        advanced(run, state.cells.get("params"), "train state")
+        advanced(run, state.cells.get("params"), TRAIN_STATE)
 
 
 def _not_followed(run: Run, function: Value, arguments: list[Value], inert: bool) -> None:
     """A train state or an optimizer that is not known, as a caller's is not, goes by its method."""
     match run.frame.node if run.frame.checked and type(function) is Unknown else None:
         case ast.Call(ast.Attribute(state, "apply_gradients"), [], [ast.keyword("grads"), *_]):
-            advanced(run, held(run, state), "train state")
+            advanced(run, held(run, state), TRAIN_STATE)
         case ast.Call(ast.Attribute(ast.Name(), "update"), [_, _, *_]) if run.frame.definition:
             if "apply_updates" in names_called(run.frame.definition) and len(arguments) > 1:
-                advanced(run, arguments[1], "optimizer state")
+                advanced(run, arguments[1], OPTIMIZER_STATE)
 
 
 def _may_advance(run: Run, function: Function, variables: Keywords) -> bool:

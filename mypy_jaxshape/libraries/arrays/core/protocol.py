@@ -10,8 +10,9 @@ from mypy_jaxshape.libraries.arrays.checks.advice import for_condition, for_numb
 from mypy_jaxshape.libraries.arrays.checks.derivatives import refuse_differentiated
 from mypy_jaxshape.libraries.arrays.core.axes import exposed, repeated, size_at, total_size
 from mypy_jaxshape.libraries.arrays.core.dtypes import itemsize
+from mypy_jaxshape.libraries.arrays.core.inputs import traced_as
 from mypy_jaxshape.libraries.arrays.core.known import holding, numbers_of
-from mypy_jaxshape.libraries.arrays.core.operands import Op, traced_as
+from mypy_jaxshape.libraries.arrays.core.operands import Op
 from mypy_jaxshape.libraries.arrays.core.registration import array_rule, shared
 from mypy_jaxshape.libraries.silent.deleted import refuse_deleted
 from mypy_jaxshape.project.versions import is_older

@@ -5,7 +5,8 @@ from __future__ import annotations
 from mypy_jaxshape.interpreter.narrowing.shapes import as_tracer
 from mypy_jaxshape.libraries.advice.tracers import to_make_known
 from mypy_jaxshape.libraries.arrays.core.axes import at_most, not_negative, smaller, some_size
-from mypy_jaxshape.libraries.arrays.core.operands import Op, traced_as
+from mypy_jaxshape.libraries.arrays.core.inputs import traced_as
+from mypy_jaxshape.libraries.arrays.core.operands import Op
 from mypy_jaxshape.values import Array, Dim, Kind, Size, Value, lower_bound
 
 # `x[..., :3]` picks components, so an axis of unknown size is taken to have them. `x[:100]` only caps it.

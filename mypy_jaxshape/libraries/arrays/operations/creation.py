@@ -9,8 +9,9 @@ from mypy_jaxshape.libraries.arrays.checks.advice import for_size
 from mypy_jaxshape.libraries.arrays.core.axes import like, not_negative, some_size
 from mypy_jaxshape.libraries.arrays.core.broadcasting import broadcast, broadcast_into
 from mypy_jaxshape.libraries.arrays.core.exceptions import TYPE_OR_VALUE
+from mypy_jaxshape.libraries.arrays.core.inputs import traced_as
 from mypy_jaxshape.libraries.arrays.core.known import MAX_KNOWN, compute, holding
-from mypy_jaxshape.libraries.arrays.core.operands import Op, traced_as
+from mypy_jaxshape.libraries.arrays.core.operands import Op
 from mypy_jaxshape.libraries.arrays.core.registration import array_rule, shared
 from mypy_jaxshape.values import (
     ANY_DTYPE,

@@ -17,8 +17,9 @@ from mypy_jaxshape.libraries.arrays.core.axes import (
     some_size,
 )
 from mypy_jaxshape.libraries.arrays.core.broadcasting import broadcast, broadcast_into
+from mypy_jaxshape.libraries.arrays.core.inputs import traced_as
 from mypy_jaxshape.libraries.arrays.core.known import holding
-from mypy_jaxshape.libraries.arrays.core.operands import Op, traced_as
+from mypy_jaxshape.libraries.arrays.core.operands import Op
 from mypy_jaxshape.libraries.arrays.core.protocol import OF_ANY_TYPE, may_hold_text
 from mypy_jaxshape.libraries.arrays.core.registration import array_rule
 from mypy_jaxshape.libraries.arrays.core.slices import slice_size

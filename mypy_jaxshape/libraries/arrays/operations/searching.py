@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from mypy_jaxshape.libraries.arrays.core.axes import like, repeated, replaced, size_at, some_size
 from mypy_jaxshape.libraries.arrays.core.fitting import vector
+from mypy_jaxshape.libraries.arrays.core.inputs import traced_as
 from mypy_jaxshape.libraries.arrays.core.known import compute, compute_each, holding, numbers_of
-from mypy_jaxshape.libraries.arrays.core.operands import Op, traced_as
+from mypy_jaxshape.libraries.arrays.core.operands import Op
 from mypy_jaxshape.libraries.arrays.core.registration import array_rule, shared
 from mypy_jaxshape.libraries.arrays.operations.elementwise import choose_between
 from mypy_jaxshape.libraries.arrays.operations.reductions import along, same_along
@@ -14,6 +15,7 @@ from mypy_jaxshape.values import (
     CATEGORIES,
     DTYPES,
     Array,
+    Code,
     Dim,
     DType,
     Kind,
@@ -57,6 +59,9 @@ def where(
 ) -> Value:
     if x is None and y is None:
         return nonzero(op, condition, size=size)
+    if fill_value is not None and (x is None or y is None) and op.jax:
+        repair = "pass the other choice by position; fill_value pads the indices that a lone condition gives"
+        raise op.fail("needs both choices, but gets one", code=Code.CALL, repair=repair)
     result = choose_between(op, condition, x, y)
     if op.numpy and isinstance(result, Array):
         holding(result, compute_each(_pick, [op.array(part) for part in (condition, x, y)]))

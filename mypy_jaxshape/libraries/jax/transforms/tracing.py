@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 
 from mypy_jaxshape.interpreter import Run
 from mypy_jaxshape.libraries.arrays.checks.derivatives import live_derivative, marked
-from mypy_jaxshape.libraries.arrays.core.operands import scalar_array
+from mypy_jaxshape.libraries.arrays.core.inputs import scalar_array
 from mypy_jaxshape.libraries.arrays.core.promotion import canonical
 from mypy_jaxshape.libraries.jax.pytrees.differences import difference
 from mypy_jaxshape.libraries.jax.pytrees.flattening import Tree, flatten, forgotten
