@@ -202,6 +202,39 @@ def test_a_group_that_has_to_be_added(tmp_path):
     assert Checked(tmp_path, ["+model=mlp"]).result == (3, 8)
 
 
+def test_a_schema_beside_hydra_s_own_node_and_an_earlier_one_of_its_name(tmp_path, monkeypatch):
+    store = """
+        import dataclasses
+        from hydra.core.config_store import ConfigStore
+        @dataclasses.dataclass
+        class Schema:
+            %s: int = 3
+        ConfigStore.instance().store(name="twice", node=Schema)
+    """
+    script = """
+        import hydra
+        @hydra.main(version_base=None, config_path="conf", config_name="top")
+        def main(config):
+            result = config.width
+            print(result)
+        main()
+    """
+    files = {
+        "earlier_schema.py": store % "depth",
+        "main.py": "        import earlier_schema" + store % "width" + script,
+        "conf/top.yaml": "defaults: [twice, _self_]\nhydra: {verbose: false}\n",
+    }
+    write(tmp_path, files)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert agree(tmp_path).result == 3
+
+
+def test_a_key_that_only_ends_like_another_may_be_added(tmp_path):
+    script = HYDRA["main.py"].replace("OmegaConf.to_container(config, resolve=True)", "config.name_folder")
+    write(tmp_path, HYDRA | {"conf/config.yaml": "lang_folder: a", "main.py": script})
+    assert not Checked(tmp_path).findings
+
+
 def test_the_config_store_and_instantiate(tmp_path, monkeypatch):
     files = {
         "stored_parts.py": """

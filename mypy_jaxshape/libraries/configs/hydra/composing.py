@@ -70,8 +70,9 @@ def compose(run: Run, folders: list[str], name: str | None, line: Line, *, sweep
     for package, part in defaults.parts(name):
         if isinstance(part, Unknown) and not package:
             return part
-        merging.merge_into(run, config, _under(run, package, part))
-    config.cells.pop(nodes.cell("hydra"), None)
+        placed = _under(run, package, part)
+        placed.cells.pop(nodes.cell("hydra"), None)  # Hydra's own settings, which no schema has to allow
+        merging.merge_into(run, config, placed)
     config.cells[nodes.STRUCT] = True
     for override in of_keys:
         may_name_group = isinstance(override.value, str) and "." not in override.key and not sources.is_complete

@@ -57,7 +57,10 @@ class Sources:
     def __init__(self, run: Run, folders: list[str]) -> None:
         self.run, self.folders = run, folders
         if run.program_spells("ConfigStore"):
+            own = dict(_STORE.cells)
             replay_on_import(run, "store")
+            for name, stored in own.items():  # the script has stored these after its imports
+                run.heap.write(_STORE, name, stored)
         # Otherwise a config that is not found may be there all the same.
         self.is_complete = not run.program_spells("ConfigStore", "SearchPathPlugin", "hydra_zen")
 

@@ -15,6 +15,8 @@ from mypy_jaxshape.values import MISSING, Bound, Dict, Instance, List, Scalar, U
 
 _PRIVATE = ("__", "_get_", "_set_", "_is_", "_content", "_metadata", "_parent", "_value")
 
+_LIKE_A_TYPO = 0.8
+
 
 def _is_key(key: Value) -> bool:
     return isinstance(key, str) or is_int(key)
@@ -28,7 +30,7 @@ def _item(run: Run, node: Instance, key: Value, raises: str = "KeyError") -> Val
     if value is MISSING:
         failure = nodes.no_such_key(run, node, key, raises)
         # Whoever starts the program may add a key, but hardly one that is nearly another.
-        failure.plain |= run.command is None and not nearest(str(key), map(str, nodes.held(node)))
+        failure.plain |= run.command is None and not nearest(str(key), map(str, nodes.held(node)), _LIKE_A_TYPO)
         raise failure
     return reading.read(run, node, key, value)
 
