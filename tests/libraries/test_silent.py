@@ -503,3 +503,28 @@ def test_a_function_may_be_compiled_in_one_round():
                 if i == 0:
                     print(jax.jit(lambda x: x + 1)(y))  # E: jax-suspect
     """)
+
+
+def test_each_of_several_trainings_may_compile_its_step():
+    program = """
+        def descend(w):
+            return w - 0.1 * jax.grad(jnp.sum)(w)
+        w = jnp.ones(3)
+        for outer in range(50):
+            step = jax.jit(lambda w: descend(w))%s
+            w = %s
+            for _ in range(200):
+                w = step(w)
+    """
+    check(program % ("", "jax.random.normal(jax.random.key(outer), (3,))"))
+    check(program % ("  # E: jax-recompile", "w / 2"))
+
+
+def test_the_clock_is_reported_once_for_a_function():
+    check("""
+        import time
+        def step(mean, x):
+            start = time.time()  # E: jax-frozen
+            return mean + x, time.time() - start
+        lax.scan(step, 0.0, jnp.ones(5))
+    """)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 
 from mypy_jaxshape.interpreter import Run
@@ -19,6 +20,7 @@ class HostValues:
 
     def __init__(self) -> None:
         self.drawn: list[Place] = []
+        self.clocks: dict[ast.AST, ast.AST] = {}  # by function; its other readings are the same mistake
         self.is_jitted = False  # the function that is checked on its own is
 
 
@@ -44,6 +46,8 @@ def report_kept(run: Run, places: Sequence[Place], when: str) -> None:
         is_clock = not CLOCKS.isdisjoint(names_called(place.node))
         repair = "read the clock outside" if is_clock else "draw with jax.random, from a key"
         calls = (*[one for one in chain if one.node is not place.node], place)
-        if not place.is_in_test:
-            # A time that is only logged may be meant to be that of the tracing.
-            report(run, calls, Code.FROZEN, message, repair, is_sure=not is_clock or Destinations(place).leaves)
+        # A time that is only logged may be meant to be that of the tracing.
+        is_sure = not is_clock or Destinations(place).leaves
+        first = run.state(HostValues).clocks.setdefault(place.scope, place.node) if is_clock and is_sure else place.node
+        if first is place.node and not place.is_in_test:
+            report(run, calls, Code.FROZEN, message, repair, is_sure=is_sure)

@@ -76,6 +76,7 @@ def is_studied(run: Run, variables: Value, inputs: Sequence[Value]) -> bool:
 
 def seeded(run: Run, seed: Value) -> Lineage | None:
     history = run.state(History)
+    history.last_seeding = now()
     if is_int(seed) or type(seed) is Unknown:
         lineage = history.seeds.child(seed) if is_int(seed) else (lineage_of(seed) or Lineage()).child("seed")
         history.seeded[lineage] = chain_of(run), now()

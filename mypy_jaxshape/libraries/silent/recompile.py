@@ -13,6 +13,7 @@ from mypy_jaxshape.interpreter.state.rounds import Loop
 from mypy_jaxshape.libraries.python.functions import PARTIAL
 from mypy_jaxshape.libraries.silent import repetition
 from mypy_jaxshape.libraries.silent.reporting import Place, chain_of, report
+from mypy_jaxshape.libraries.silent.uses import History
 from mypy_jaxshape.values import Bound, Code, Dict, External, Instance, Keywords, Rule, Store, Unknown, Value
 
 COMPILING = frozenset(["jit", "pmap", "filter_jit", "pjit"])
@@ -118,7 +119,8 @@ def called(run: Run, function: Value) -> None:
     # A function that serves a whole inner loop, or holds an item of a sweep, may be meant to be another each time.
     is_once, is_counted = loop is run.path.loops[-1], repetition.is_counted(loop)
     is_steady = _is_steady(function, loop) and not repetition.is_sweep(loop, chain)
-    if not ((is_steady and is_counted) or is_once):
+    is_whole_training = run.state(History).last_seeding > loop.round_began
+    if not (is_once or (is_steady and is_counted and not is_whole_training)):
         return
     # A benchmark compiles anew for each size that it measures.
     calls = chain[repetition.depth_in(chain, loop) or 0 :]

@@ -65,6 +65,7 @@ class History:
         self.gradients: list[int] = []  # for each, the number of loops that it was taken in
         self.mapping: list[int] = []  # for each vmap in progress, the number of loops that it was called in
         self.seeds = Lineage()  # the keys that are made of seeds are its children
+        self.last_seeding = 0  # when a key was last made of a seed
         self.seeded: dict[Lineage, tuple[Chain, int]] = {}  # where and when each was last made
 
     def seeding(self, lineage: Lineage) -> tuple[Chain, int]:
