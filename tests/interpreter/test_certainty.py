@@ -470,3 +470,16 @@ def test_a_guard_against_an_empty_list_is_not_about_shapes():
         if len(files) == 0:
             raise ValueError("add your paths")
     """)
+
+
+def test_an_assumption_does_not_decide_a_library_s_guard():
+    check("""
+        import pickle
+        from flax import linen as nn
+        class Net(nn.Module):
+            @nn.compact
+            def __call__(self, goals, bases):
+                return nn.Dense(2)(goals if bases is None else goals - bases)
+        states = pickle.loads(input())
+        Net().init(jax.random.key(0), states, states)
+    """)

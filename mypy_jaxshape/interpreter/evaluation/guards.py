@@ -61,7 +61,8 @@ def _counts(run: Run, test: ast.AST | None) -> bool:
     """The user's own guard counts only when it is about arrays, and the program or a caller has decided it."""
     frame = run.frame
     if not frame.scope.source.first_party:
-        return True
+        # As elsewhere, an unknown condition may be there to test for None.
+        return not (run.path.branch_depth and frame.compared and frame.compared[0] is None)
     is_given = run.whole_program or len(run.frames) > 1
     # What is known of an unknown size may only be what is left after a caller has returned for the usual case.
     deciding = run.frames if any(type(side) is Size for side in frame.compared or ()) else [frame]

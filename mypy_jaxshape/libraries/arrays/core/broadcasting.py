@@ -147,4 +147,5 @@ def broadcast_into(op: Op, array: Array, dims: Dims, *named: Value) -> None:
     if not fits:
         target = "{1}" if named else f"the shape ({', '.join(map(str, dims))})"
         repair = "axes are matched from the last one, and each must be equal to the target's or be 1"
-        raise op.fail(f"cannot broadcast {{0}} to {target}", array, *named, repair=repair, raises="ValueError")
+        failure = op.fail(f"cannot broadcast {{0}} to {target}", array, *named, repair=repair, raises="ValueError")
+        raise failure.about(*op.inputs)

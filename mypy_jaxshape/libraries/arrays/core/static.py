@@ -159,7 +159,9 @@ class StaticArguments(Inputs):
                 "takes {0} for a dtype",
                 value,
                 code=Code.DTYPE,
-                repair="a shape is one tuple, as in zeros((2, 3))",
+                repair="a shape is one tuple, as in zeros((2, 3))"
+                if self.name in ("zeros", "ones", "empty")
+                else "a shape is one tuple, and what follows the dtype goes by keyword, as minval= does",
                 raises="TypeError",
             )
         asked = read_dtype(self.run, value)

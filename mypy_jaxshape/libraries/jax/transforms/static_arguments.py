@@ -49,7 +49,9 @@ def check_static(run: Run, function: Value, value: Value, traced: Iterable[Tree]
     message = f'{{0}} is a static argument of "{name_of(function)}", so jit must hash it, but {what} cannot be hashed'
     # JAX first refuses a traced argument that is no array.
     is_first = all(leaf.vague or as_array(run, leaf.value) for tree in traced for leaf in tree.leaves())
-    raise Failure(Code.TRACE, message, value, part, repair=repair, raises="ValueError" if is_first else "")
+    failure = Failure(Code.TRACE, message, value, part, repair=repair, raises="ValueError" if is_first else "")
+    failure.rests_on = part.rests_on if isinstance(part, Array) else ()
+    raise failure
 
 
 def static_places(run: Run, function: Value, argnums: Value, argnames: Value) -> tuple[set[int], set[Value]]:
