@@ -502,6 +502,8 @@ def test_a_function_may_be_compiled_in_one_round():
             for i, y in enumerate(loader):
                 if i == 0:
                     print(jax.jit(lambda x: x + 1)(y))  # E: jax-suspect
+                if i % 100 == 0:
+                    print(jax.jit(lambda x: x + 1)(y))  # E: jax-recompile
     """)
 
 

@@ -125,7 +125,7 @@ def called(run: Run, function: Value) -> None:
     # A benchmark compiles anew for each size that it measures.
     calls = chain[repetition.depth_in(chain, loop) or 0 :]
     is_measured = not is_counted and (repetition.is_timing(loop, calls) or chain[-1].serves_tests)
-    is_step = is_counted and not repetition.is_search(loop)
+    is_step = is_counted and not repetition.is_search(loop) and not repetition.is_occasional(loop, chain)
     is_needless = is_steady or (is_step and _is_written_for_a_step(function, making, run.frame, loop))
     here = Place(chain[-1].source, making)
     start = repetition.start_of(loop)
@@ -136,7 +136,7 @@ def called(run: Run, function: Value) -> None:
         "A new function is made and compiled in every round of a loop",
         "jit knows a function by its identity: make it once, outside the loop, and pass what changes as arguments",
         [start.note(f"the loop is on {start.line(here)}", "each round compiles again")],
-        is_sure=is_needless and not is_measured and not repetition.is_occasional(loop, chain),
+        is_sure=is_needless and not is_measured and not repetition.is_in_one_round(loop, chain),
     )
 
 

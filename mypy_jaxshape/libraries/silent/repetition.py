@@ -56,12 +56,26 @@ def reads_item(loop: Loop, call: ast.AST) -> bool:
     return isinstance(loop.node, ast.For) and not names_read(loop.node.target).isdisjoint(names_read(call))
 
 
+def _conditions(loop: Loop, chain: Chain) -> list[ast.expr]:
+    """Those under which the loop makes these calls."""
+    if not isinstance(loop.node, ast.stmt) or (depth := depth_in(chain, loop)) is None:
+        return []
+    conditionals = (one for one in walk_scope([loop.node]) if isinstance(one, ast.If))
+    return [one.test for one in conditionals if chain[depth].node in walk_scope(one.body)]
+
+
 def is_occasional(loop: Loop, chain: Chain) -> bool:
     """Whether the loop makes these calls only under a condition, as a training does to evaluate or to log."""
-    if not isinstance(loop.node, ast.stmt) or (depth := depth_in(chain, loop)) is None:
-        return False
-    conditionals = (one for one in walk_scope([loop.node]) if isinstance(one, ast.If))
-    return any(chain[depth].node in walk_scope(one.body) for one in conditionals)
+    return bool(_conditions(loop, chain))
+
+
+def is_in_one_round(loop: Loop, chain: Chain) -> bool:
+    """As under `if step == 0`."""
+    for test in _conditions(loop, chain):
+        match test:
+            case ast.Compare(ast.Name() as item, [ast.Eq()]) if reads_item(loop, item):
+                return True
+    return False
 
 
 def is_timing(loop: Loop, calls: Chain) -> bool:
