@@ -31,6 +31,8 @@ from mypy_jaxshape.values.tags import joined_tags
 from mypy_jaxshape.values.unknown import Scalar, Unknown, scalar_type, unless_none
 
 _COMPARABLE = frozenset([bool, int, Setting, float, complex, str, bytes, Size, External, range, slice])
+# Lists that a loop puts into each other would multiply at each join.
+_DEEPEST_LISTS = 5
 _STRUCTURED = (Array, tuple, OpenTuple, Series, Keyed, Instance)
 
 
@@ -45,6 +47,7 @@ class Joiner:
         self.changed = False
         self.lost = False
         self.blurred = False  # it lost the axes of an array, or the settings of a layer
+        self._list_depth = 0
         self._sizes: dict[tuple[Dim, Dim], Size] = {}
         self._widened: set[Size] = set()
         self._pairs: dict[tuple[Store, Store], Value] = {}
@@ -218,12 +221,17 @@ class Joiner:
             return self._pairs[old, new]
         if isinstance(old, Instance) and isinstance(new, Instance) and not _alike(old, new):
             return self._give_up(old, new)
+        is_list = isinstance(new, Series)
+        if is_list and self._list_depth >= _DEEPEST_LISTS:
+            return self._give_up(old, new)
+        self._list_depth += is_list
         self._pairs[old, new] = new  # stands in for the result along a cycle
         cells, differs = old.cells | new.cells, False
         for key in cells:
             value = new.cells.get(key, MISSING)
             cells[key] = self.join_cell(new, old.cells.get(key, MISSING), value)
             differs |= cells[key] is not value
+        self._list_depth -= is_list
         # Two empty containers are there to be filled, each with its own.
         if differs or (not self.widening and isinstance(new, Container) and not cells[CONTENTS]):
             joined = self._pairs[old, new] = _blank_copy(new)

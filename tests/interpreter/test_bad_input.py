@@ -90,3 +90,23 @@ def test_a_tree_that_grows_in_a_loop_and_points_back_at_itself():
         def f():
             jnp.ones(2) + jnp.ones(3)  # E: jax-shape
     """)
+
+
+def test_lists_that_a_loop_puts_into_each_other_stay_few():
+    check("""
+        def push(stack, item, count):
+            stack.append(item)
+            if count != "":
+                stack.extend([[]] * (int(count) - 1))
+        stacks, count = [[], []], ""
+        for char in input():
+            if char.isdigit():
+                count += char
+            elif char not in "$%":
+                push(stacks[0], 1.0, count)
+            else:
+                for level in range("$%".index(char) + 1):
+                    push(stacks[level + 1], stacks[level], count)
+                    stacks[level] = []
+        jnp.ones(2) + jnp.ones(3)  # E: jax-shape
+    """)
