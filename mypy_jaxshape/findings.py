@@ -89,13 +89,17 @@ def combined(results: Iterable[Result], paths: Container[str]) -> Result:
     findings = [finding for result in results for finding in result.findings]
     covered = {function for result in results for function in result.covered}
     disproved = {finding.contradicts for finding in findings}
+    # Of two annotations that contradict each other, both stay.
+    plainly_false = {one.contradicts for one in findings if disproved.isdisjoint({*one.rests_on} - {one.contradicts})}
     return Result(
         [
             finding
             for finding in findings
             if finding.touches(paths)
             and finding.on_its_own not in covered
-            and (finding.contradicts or disproved.isdisjoint(finding.rests_on))
+            and (plainly_false - {finding.contradicts} if finding.contradicts else disproved).isdisjoint(
+                finding.rests_on
+            )
         ],
         list({note: None for result in results for note in result.remarks if note.where and note.where.path in paths}),
         sorted(covered),

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import gcd, inf
 
 from mypy_jaxshape.values.heap import Facts, Heap
-from mypy_jaxshape.values.sizes import Comparison, Dim, Size, Symbol, bare, base_symbols, lower_bound, product
+from mypy_jaxshape.values.sizes import CONSTANT, Comparison, Dim, Size, Symbol, bare, base_symbols, lower_bound, product
 
 _MOST_FACTS = 32  # of one symbol
 _LONGEST_CHAIN = 8  # of equalities
@@ -80,6 +80,8 @@ def decide(gap: Dim, is_equality: bool) -> bool | None:
     low, high, excluded = (gap, gap, set()) if isinstance(gap, int) else _interval(gap)
     if not is_equality:
         return True if low >= 0 else False if high < 0 else None
+    if isinstance(gap, Size) and gap.terms.get(CONSTANT, 0) % gcd(*(n for term, n in gap.terms.items() if term)):
+        return False  # as `2 * n == 1` is
     return True if low == high == 0 else False if low > 0 or high < 0 or 0 in excluded else None
 
 

@@ -619,3 +619,16 @@ def test_a_custom_derivative_draws_the_same_noise_again():
         """,
         R,
     )
+
+
+def test_a_draw_is_unused_after_an_early_return():
+    check(
+        """
+        def forward(key, x, mode):
+            order = random.permutation(key, len(x))
+            if mode == "diffusion":
+                return x * random.randint(key, (), 0, 10)  # E: jax-suspect
+            return x[order]
+        """,
+        R,
+    )

@@ -70,7 +70,9 @@ def _arms(scope: ast.AST) -> Iterator[tuple[str, bool, list[ast.AST]]]:
         while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             test, answer = test.operand, not answer
         yield ast.dump(test), answer, walk_scope(node.body)
-        yield ast.dump(test), not answer, walk_scope(node.orelse)
+        body = getattr(scope, "body", [])
+        rest = body[body.index(node) + 1 :] if isinstance(node.body[-1], ast.Return) and node in body else []
+        yield ast.dump(test), not answer, walk_scope([*node.orelse, *rest])
 
 
 def _excluded_by(scope: ast.AST, operation: ast.AST) -> set[ast.AST]:
