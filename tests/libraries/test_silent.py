@@ -530,3 +530,20 @@ def test_the_clock_is_reported_once_for_a_function():
             return mean + x, time.time() - start
         lax.scan(step, 0.0, jnp.ones(5))
     """)
+
+
+def test_a_step_s_own_variables_feed_nothing_back():
+    check(
+        """
+        optimizer = optax.adam(0.1)
+        def step(params, state):
+            loss, grads = jax.value_and_grad(lambda p: p.sum())(params)
+            updates, state = optimizer.update(grads, state)
+            return optax.apply_updates(params, updates), state, loss
+        params = jnp.ones(3)
+        state = optimizer.init(params)
+        for size in [16, 32, 48]:
+            _, _, loss = step(params, state)  # E: jax-suspect
+        """,
+        WITH_OPTAX,
+    )

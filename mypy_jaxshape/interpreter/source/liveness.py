@@ -6,7 +6,7 @@ import ast
 from collections.abc import Sequence
 
 from mypy_jaxshape.interpreter.source.effects import effects_of
-from mypy_jaxshape.interpreter.source.syntax import nodes_in, once_per_node
+from mypy_jaxshape.interpreter.source.syntax import assigned_names, body_of, nodes_in, once_per_node
 
 LoopStatement = ast.For | ast.AsyncFor | ast.While
 
@@ -59,11 +59,10 @@ def _overwritten(loop: LoopStatement) -> set[str]:
 @once_per_node
 def closed_over(definition: ast.AST) -> set[str]:
     """At least the outer variables that it reads."""
-    inner = (*nodes_in(definition, ast.FunctionDef), *nodes_in(definition, ast.Lambda))
-    if isinstance(definition, ast.GeneratorExp) or len(inner) > 1 or nodes_in(definition, ast.Nonlocal):
+    if not isinstance(definition, (ast.FunctionDef, ast.Lambda)):
         return _loaded(definition)
-    own = _stored(definition) - effects_of(definition).rebound
-    return _loaded(definition) - own - {one.arg for one in nodes_in(definition, ast.arg)}
+    own = assigned_names(body_of(definition)) - effects_of(definition).rebound
+    return _loaded(definition) - own - {one.arg for one in nodes_in(definition.args, ast.arg)}
 
 
 def dead_variables(loop: LoopStatement, scope: ast.AST) -> set[str]:
