@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from mypy_jaxshape.interpreter import Project
 
 # Python's small objects: a million of them take about 80 MB.
-_BLOCKS_KEPT = 4_000_000
-_YOUNG_BLOCKS = 500_000  # a small project ends before the first collection
+_BLOCKS_KEPT = 2_200_000
+_YOUNG_BLOCKS = 300_000  # a small project ends before the first collection
 # More objects than the result of most analyses holds.
 _SURVIVORS = 50_000
 
