@@ -8,6 +8,7 @@ import pytest
 
 from mypy_jaxshape.interpreter import limits
 from mypy_jaxshape.values import MAX_ITEMS, Code
+from mypy_jaxshape.values.joining import DEEPEST_LISTS
 from tests.support import assert_names, checked_file, findings, shared_project
 
 ROOT = Path(__file__).parent.parent
@@ -71,5 +72,6 @@ def test_the_limits_are_those_in_the_docs():
     stated = re.findall(r"(?m)\| ([\d,]+) \|$", (ROOT / "docs/limits.md").read_text())
     names = """PROGRAM_STEPS TEST_STEPS CASES_STEPS FUNCTION_STEPS LINE_STEPS REPEAT_STEPS PLAIN_STEPS IMPORT_STEPS
         CALL_DEPTH RECURSION_DEPTH RECURSIVE_CALLS UNROLLED_ROUNDS"""
-    real = [*(getattr(limits, name) for name in names.split()), MAX_ITEMS, limits.INTEGER_BITS, limits.TEXT_LENGTH]
+    real = [*(getattr(limits, name) for name in names.split()), MAX_ITEMS, DEEPEST_LISTS]
+    real += [limits.INTEGER_BITS, limits.TEXT_LENGTH]
     assert stated == [f"{limit:,}" for limit in real]

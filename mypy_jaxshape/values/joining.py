@@ -32,7 +32,7 @@ from mypy_jaxshape.values.unknown import Scalar, Unknown, scalar_type, unless_no
 
 _COMPARABLE = frozenset([bool, int, Setting, float, complex, str, bytes, Size, External, range, slice])
 # Lists that a loop puts into each other would multiply at each join.
-_DEEPEST_LISTS = 5
+DEEPEST_LISTS = 5
 _STRUCTURED = (Array, tuple, OpenTuple, Series, Keyed, Instance)
 
 
@@ -222,7 +222,7 @@ class Joiner:
         if isinstance(old, Instance) and isinstance(new, Instance) and not _alike(old, new):
             return self._give_up(old, new)
         is_list = isinstance(new, Series)
-        if is_list and self._list_depth >= _DEEPEST_LISTS:
+        if is_list and self._list_depth >= DEEPEST_LISTS:
             return self._give_up(old, new)
         self._list_depth += is_list
         self._pairs[old, new] = new  # stands in for the result along a cycle
