@@ -10,7 +10,7 @@ from mypy_jaxshape.libraries.arrays.core.operands import Op
 from mypy_jaxshape.libraries.jax.pytrees.flattening import flatten
 from mypy_jaxshape.libraries.jax.transforms.axis_advice import naming_advice
 from mypy_jaxshape.libraries.jax.transforms.mapped_axes import MappedAxis, named_axes
-from mypy_jaxshape.libraries.jax.transforms.tracing import as_array, convert, replace_arrays
+from mypy_jaxshape.libraries.jax.transforms.tracing import as_array, convert
 from mypy_jaxshape.values import (
     BOOL,
     DTYPES,
@@ -58,7 +58,7 @@ def axis_size(run: Run, axis_name: Value) -> Dim:
 
 def _each(run: Run, tree: Value, change: Callable[[Array], Value]) -> Value:
     kind = Kind.TRACED if run.tracing.staging else Kind.JAX
-    return replace_arrays(run, tree, lambda array: change(array.with_kind(kind)), "what a collective takes")
+    return convert(run, tree, lambda array: change(array.with_kind(kind)), "what a collective takes", keeps_vague=False)
 
 
 def _retagged(run: Run, value: Value, axis_name: Value, to: bool | None, name: str = "") -> Value:

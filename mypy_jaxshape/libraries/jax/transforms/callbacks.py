@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mypy_jaxshape.interpreter import Run, rule
-from mypy_jaxshape.libraries.jax.transforms.tracing import list_as_tuple, replace_arrays, result_kind
+from mypy_jaxshape.libraries.jax.transforms.tracing import convert, list_as_tuple, result_kind
 from mypy_jaxshape.values import Array, Rule, Value
 
 
@@ -15,11 +15,12 @@ def debug_callback(run: Run, /, callback: Value, *args: Value, **kwargs: Value) 
 @rule("jax.pure_callback", "jax.experimental.io_callback")
 def callback(run: Run, callback: Value, result_shape_dtypes: Value, *args: Value, **kwargs: Value) -> Value:
     run.escape(callback)
-    return replace_arrays(
+    return convert(
         run,
         result_shape_dtypes,
         lambda array: Array(array.dims, array.dtype, kind=result_kind(run)),
         "the result of a callback",
+        keeps_vague=False,
     )
 
 

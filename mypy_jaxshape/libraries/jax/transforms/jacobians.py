@@ -15,7 +15,6 @@ from mypy_jaxshape.libraries.jax.transforms.tracing import (
     as_array,
     convert,
     positions,
-    replace_arrays,
     result_kind,
     transformed,
     type_difference,
@@ -132,7 +131,7 @@ def _jacobian_transform(*dotted: str, forward: bool) -> Callable[..., Value]:
             def blocks(row: Array) -> Value:
                 return map_leaves(run, by, lambda leaf: block(row, as_array(run, leaf) or Array()))
 
-            jacobian = replace_arrays(run, output, blocks, f'what "{name_of(fun)}" returns')
+            jacobian = convert(run, output, blocks, f'what "{name_of(fun)}" returns', keeps_vague=False)
             return jacobian if aux is MISSING else (jacobian, aux)
 
         return transformed(dotted[0], fun, call)

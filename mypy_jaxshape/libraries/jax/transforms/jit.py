@@ -15,7 +15,7 @@ from mypy_jaxshape.libraries.jax.descriptions import described
 from mypy_jaxshape.libraries.jax.pytrees.flattening import flatten
 from mypy_jaxshape.libraries.jax.transforms import on_its_own
 from mypy_jaxshape.libraries.jax.transforms.static_arguments import check_static, static_places
-from mypy_jaxshape.libraries.jax.transforms.traces import Signature
+from mypy_jaxshape.libraries.jax.transforms.traces import CallKind
 from mypy_jaxshape.libraries.jax.transforms.tracing import (
     STATIC_REPAIR,
     as_array,
@@ -95,12 +95,12 @@ def call_traced(
         check_static(run, function, given[key], trees.values())
     if run.path.loops and name in recompile.COMPILING:
         recompile.called(run, function)
-    signature = Signature(run, function, given, trees, filtered)
-    kept = frozen.called(run, function, signature.as_jax_has_it if name in recompile.COMPILING else None, given, trees)
-    if earlier := signature.recall():
+    kind = CallKind(run, function, given, trees, filtered)
+    kept = frozen.called(run, function, kind.as_jax_has_it if name in recompile.COMPILING else None, given, trees)
+    if earlier := kind.recall():
         result, see = earlier
     else:
-        trees, see = signature.trees, seen_as
+        trees, see = kind.trees, seen_as
         seen = given | {
             key: with_kind(run, tree, tracer_kind(run)) if filtered else trace(run, tree, role, STATIC_REPAIR)
             for key, tree in trees.items()
@@ -119,7 +119,7 @@ def call_traced(
         for check in AFTER_JIT if is_jit else ():
             check(run, tuple(seen.values()))
         if cached() if callable(cached) else cached:
-            signature.remember(result, effects.close(run), recording.close(run))
+            kind.remember(result, effects.close(run), recording.close(run))
     if filtered:
         return with_kind(run, result, result_kind(run), see)
     return untrace(run, result, f'what "{name_of(function)}" returns under {name}', see=see)

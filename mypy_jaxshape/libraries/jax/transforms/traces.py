@@ -135,7 +135,7 @@ def clear_caches(run: Run) -> None:
     run.state(frozen.kept_traces).clear()
 
 
-class Signature:
+class CallKind:
     """The kind of one call. `trees` has those of the `given` arguments that are not static."""
 
     def __init__(

@@ -94,20 +94,18 @@ def _advice(tree: Tree, leaf: Tree) -> str:
     return own or next((advice for child in tree.children if (advice := _advice(child, leaf))), "")
 
 
-def convert(run: Run, value: Value, change: Callable[[Array], Value], role: str, repair: str = "") -> Value:
-    """A copy of a tree of arrays with each one changed. What is vague stays as it is, so shapes must too."""
+def convert(
+    run: Run, value: Value, change: Callable[[Array], Value], role: str, repair: str = "", *, keeps_vague: bool = True
+) -> Value:
+    """A copy of a tree of arrays with each one changed. What is vague may be kept only if shapes stay the same."""
     tree = value if isinstance(value, Tree) else flatten(run, value)
-    return tree.rebuild(
-        run, lambda leaf: leaf.value if leaf.vague else change(leaf_array(run, tree, leaf, role, repair))
-    )
 
+    def converted(leaf: Tree) -> Value:
+        if leaf.vague:
+            return leaf.value if keeps_vague else forgotten(leaf.value)
+        return change(leaf_array(run, tree, leaf, role, repair))
 
-def replace_arrays(run: Run, value: Value, change: Callable[[Array], Value], role: str) -> Value:
-    """The same for a change of any kind, after which what is vague is not known."""
-    tree = flatten(run, value)
-    return tree.rebuild(
-        run, lambda leaf: forgotten(leaf.value) if leaf.vague else change(leaf_array(run, tree, leaf, role, ""))
-    )
+    return tree.rebuild(run, converted)
 
 
 def seen_as(array: Array, kind: Kind, dims: Dims | None = None) -> Array:
